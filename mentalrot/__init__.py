@@ -5,9 +5,18 @@ from typing import Any as _Any
 
 __version__ = "0.1.0"
 
+# The kinds of model, simplest first. A line here makes one public and saveable, a `--method`, and a candidate of `auto`.
+_METHODS = {
+    "plain": ("EmbeddingModel", "_embedding"),
+    "orbit": ("OrbitModel", "_orbit_model"),
+    "rbm": ("GatedRBM", "_rbm"),
+    "auto": ("ModelSelector", "_selection"),
+}
+
 # Every public name, and the private module that holds it. Names resolve on first use, so `--help` needs no torch.
 # An estimator or a settings class listed here can be saved and loaded.
 _PUBLIC = {
+    **dict(_METHODS.values()),
     "read_sequences": "_folders",
     "read_gallery": "_folders",
     "read_queries": "_folders",
@@ -19,9 +28,23 @@ _PUBLIC = {
     "align": "_protocol",
     "ContractiveAutoencoder": "_autoencoder",
     "Descent": "_literal",
-    "GatedRBM": "_rbm",
     "transforming_distances": "_search",
     "TransformingKNN": "_neighbours",
+    "AugmentedKNN": "_augmented",
+    "ApertureFeatures": "_aperture_features",
+    "GradientHistograms": "_gradients",
+    "ContrastiveEncoder": "_contrastive",
+    "DinoFeatures": "_pretrained",
+    "Timing": "_timing",
+    "make_model": "_methods",
+    "calibrate": "_held_out",
+    "GalleryIndex": "_index",
+    "Match": "_matching",
+    "Result": "_matching",
+    "classify": "_matching",
+    "search": "_matching",
+    "write_report": "_report",
+    "reproduce": "_reproduce",
     "save": "_saving",
     "load": "_saving",
 }

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FeatureMap', 'identity', 'LinearFirst', 'feature_map']
 
-# %% ../nbs/20_features.ipynb #08c3661a
+# %% ../nbs/20_features.ipynb #bbad4c3d
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from torch import Tensor
 
 from ._runtime import to_tensor
 
-# %% ../nbs/20_features.ipynb #21def803
+# %% ../nbs/20_features.ipynb #ddb22735
 FeatureMap = Callable[[Tensor], Tensor]
 
 
@@ -47,12 +47,14 @@ def feature_map(features: Any, pixels: int, device: torch.device) -> FeatureMap:
     if isinstance(features, torch.nn.Module):
         module = copy.deepcopy(features).to(device, torch.float32).eval().requires_grad_(False)
         return lambda images: module(images.reshape(-1, pixels)).reshape(*images.shape[:-1], -1)
-    if not isinstance(features, PCA) and not hasattr(features, "_first_layer"):
+    if not isinstance(features, PCA) and not getattr(features, "_differentiable", False):
         raise TypeError(
-            "features must be PCA, ContractiveAutoencoder, ApertureFeatures or a torch module; "
+            "features must be PCA, a torch module, or one of mentalrot's encoders other than DINOv2; "
             f"got {type(features).__name__}."
         )
     check_is_fitted(features)
+    if not isinstance(features, PCA) and not hasattr(features, "_first_layer"):
+        return lambda images: features._transform_rows(images.reshape(-1, pixels)).reshape(*images.shape[:-1], -1)
     if isinstance(features, PCA):
         K = features.components_.T / (np.sqrt(features.explained_variance_) if features.whiten else 1)
         e, phi = -features.mean_ @ K, identity

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Descent', 'descend', 'last', 'LiteralSearch', 'literal_distances']
 
-# %% ../nbs/21_transforming_distance.ipynb #0701be35
+# %% ../nbs/21_transforming_distance.ipynb #8e9e7f7c
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from ._features import FeatureMap, identity
 from ._free_energy import free_energy
 from ._runtime import blocks, check_choice, check_number
 
-# %% ../nbs/21_transforming_distance.ipynb #32b13808
+# %% ../nbs/21_transforming_distance.ipynb #5e60ec8a
 @dataclass(frozen=True)
 class Descent:
     """The search for a gated RBM's best transformation.
@@ -60,7 +60,7 @@ def descend(start: list[Tensor], gradient: Callable[[list[Tensor]], Any], search
 def last(path: Iterator[list[Tensor]]) -> list[Tensor]:
     return deque(path, maxlen=1)[0]
 
-# %% ../nbs/21_transforming_distance.ipynb #87053247
+# %% ../nbs/21_transforming_distance.ipynb #2e165374
 class LiteralSearch:
     "The search for sources `x` and targets `y`, whose leading axes broadcast."
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['vote', 'SharesModel', 'TransformingKNN']
 
-# %% ../nbs/28_neighbours.ipynb #1735d419
+# %% ../nbs/28_neighbours.ipynb #9679dd57
 import warnings
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from ._protocol import Engine
 from ._runtime import blocks, check_images, check_number
 from ._search import Budget, Searcher
 
-# %% ../nbs/28_neighbours.ipynb #def8cf93
+# %% ../nbs/28_neighbours.ipynb #2f1c244d
 def vote(neighbour_codes: np.ndarray, n_classes: int) -> np.ndarray:
     "Each class's share of the vote, from the classes of the neighbours `[queries, K]`, nearest first."
     count, k = neighbour_codes.shape
@@ -28,7 +28,7 @@ def vote(neighbour_codes: np.ndarray, n_classes: int) -> np.ndarray:
         bonus[query, neighbour_codes[:, place]] = 1e-9 * (k - place) / k
     return (votes + bonus) / (votes + bonus).sum(1, keepdims=True)
 
-# %% ../nbs/28_neighbours.ipynb #90e7fbea
+# %% ../nbs/28_neighbours.ipynb #1205eb8c
 class SharesModel:
     "For estimators whose `model` is already trained."
 
@@ -138,7 +138,7 @@ class TransformingKNN(SharesModel, ClassifierMixin, BaseEstimator):
         return self.classes_[winners]
 
     def predict_top(self, X: Any, n: int = 3) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        "Each query's best `n` labels, by vote and then by distance; with the distance and index of each one's nearest image."
+        "Each query's best `n` labels, by vote and then distance; and the distance and index of each label's match."
         check_number("top", n, 1, integer=True)
         searcher, queries = self._prepare_queries(X)
         sizes = np.sort(np.bincount(self._codes))[::-1]

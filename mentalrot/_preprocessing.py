@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['standardise', 'blur_matrix', 'blur', 'local_contrast', 'reduce_planes', 'ImageTransformer', 'ContrastNorm',
-           'LocalContrastNorm', 'spatial_shape']
+           'LocalContrastNorm', 'spatial_shape', 'principal_axes']
 
-# %% ../nbs/07_preprocessing.ipynb #1bf5afd4
+# %% ../nbs/07_preprocessing.ipynb #02b3cb19
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +14,23 @@ import torch
 import torch.nn.functional as F
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from ._decoding import LUMINANCE
-from ._runtime import Shape, check_images, check_number, map_blocks, resolve_device, to_planes, to_rows
+from mentalrot._runtime import (
+    Shape,
+    check_images,
+    check_number,
+    map_blocks,
+    resolve_device,
+    to_planes,
+    to_rows,
+    to_tensor,
+)
 
-# %% ../nbs/07_preprocessing.ipynb #d968b502
+# %% ../nbs/07_preprocessing.ipynb #996d257e
 def standardise(rows: Tensor) -> Tensor:
     "Each row at zero mean and unit variance."
     rows = rows / rows.abs().amax(1, keepdim=True).clamp(min=1e-30)  # squares now neither overflow nor vanish
@@ -28,7 +38,7 @@ def standardise(rows: Tensor) -> Tensor:
     deviation = centred.square().mean(1, keepdim=True).sqrt()
     return centred / torch.where(deviation > 1e-6, deviation, torch.inf)
 
-# %% ../nbs/07_preprocessing.ipynb #196a04d8
+# %% ../nbs/07_preprocessing.ipynb #98491cb1
 def blur_matrix(size: int, sigma: float, radius: int) -> Tensor:
     "The matrix that blurs `size` values, repeating those at the edges."
     offsets = torch.arange(-radius, radius + 1)
@@ -51,7 +61,7 @@ def local_contrast(planes: Tensor, kernel_size: int) -> Tensor:
     s = blur(v.square().mean(1, keepdim=True), *window).sqrt()
     return v / s.maximum(s.mean((2, 3), keepdim=True)).clamp(min=1e-12)
 
-# %% ../nbs/07_preprocessing.ipynb #8d32d7f0
+# %% ../nbs/07_preprocessing.ipynb #be8ae164
 def reduce_planes(planes: Tensor, max_size: int | None, grey: bool) -> Tensor:
     if grey and planes.shape[1] == 3:
         planes = (planes * planes.new_tensor(LUMINANCE).view(3, 1, 1)).sum(1, keepdim=True)
@@ -67,6 +77,7 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
 
     device: str
     image_shape_: Shape
+    _differentiable = True
 
     def _transform_rows(self, rows: Tensor) -> Tensor:
         raise NotImplementedError
@@ -147,3 +158,10 @@ def spatial_shape(shape: Shape) -> Shape:
     if side * side != shape[0]:
         raise ValueError(f"Rows of {shape[0]} feature(s) are not square images: pass [n, H, W], or set image_shape.")
     return side, side
+
+# %% ../nbs/07_preprocessing.ipynb #732ac59a
+def principal_axes(rows: np.ndarray, count: int) -> Tensor:
+    "At most `count` orthonormal columns."
+    chosen = np.random.default_rng(0).permutation(len(rows))[: max(512, min(4096, 2**23 // rows.shape[1]))]
+    sample = rows[np.sort(chosen)].astype(np.float32, copy=False)
+    return to_tensor(randomized_svd(sample, min(count, *sample.shape), n_iter=3, random_state=0)[2].T)

@@ -6,7 +6,7 @@
 __all__ = ['Alignment', 'SearchOptions', 'squared_distances', 'Matcher', 'apply_transformer', 'fit_transformer', 'Model',
            'Engine', 'align']
 
-# %% ../nbs/09_protocol.ipynb #69566677
+# %% ../nbs/09_protocol.ipynb #c5970b75
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,9 +20,18 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from ._preprocessing import ImageTransformer
-from ._runtime import Shape, check_choice, check_images, map_blocks, resolve_device, to_numpy, to_tensor
+from mentalrot._runtime import (
+    Shape,
+    check_choice,
+    check_images,
+    map_blocks,
+    resolve_device,
+    to_numpy,
+    to_tensor,
+    white_level,
+)
 
-# %% ../nbs/09_protocol.ipynb #05aeb8ed
+# %% ../nbs/09_protocol.ipynb #b4b1203d
 @dataclass(frozen=True)
 class Alignment:
     """One image turned towards another.
@@ -90,7 +99,7 @@ class Matcher:
         "With `has_shortlist`: `score` `[gallery, count]`, where each gallery row has its own `count` query rows."
         raise NotImplementedError
 
-# %% ../nbs/09_protocol.ipynb #759bdbb1
+# %% ../nbs/09_protocol.ipynb #2a81153d
 def apply_transformer(transformer: Any, rows: Tensor, shape: Shape) -> Tensor:
     "A fitted transformer, or None, applied to rows of images that have `shape`."
     if transformer is None:
@@ -123,11 +132,16 @@ class Model(BaseEstimator):
     def _matcher(self, options: SearchOptions) -> Matcher:
         raise NotImplementedError
 
+    @classmethod
+    def _variants(cls, labelled: bool) -> list[dict[str, Any]]:
+        "The settings under which `auto` tries this model. `labelled` says that it will choose on labelled data."
+        return [{}]
+
     def _start_fit(self, X: Any) -> np.ndarray:
         "Check `X`, fit the preprocessor, and return the rows, not yet preprocessed."
         rows, shape = check_images(X, self, reset=True)
         # Files are read from 0 to 1, and the commands scale them to what the model was fitted on.
-        self._white = next((white for white in (1.0, 255.0) if rows.max() <= 2 * white), 65535.0)
+        self._white = white_level(rows)
         self.preprocessor_ = None if self.preprocessor is None else fit_transformer(self.preprocessor, rows, shape)
         width = self._preprocess(to_tensor(rows[:1])).shape[1]
         self._view_shape: Shape = getattr(
@@ -146,7 +160,7 @@ class Model(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-# %% ../nbs/09_protocol.ipynb #5e3a5f52
+# %% ../nbs/09_protocol.ipynb #5d7cc840
 class Engine:
     def __init__(
         self, model: Any, search: Any = None, precision: str = "auto", device: str = "auto", verbose: bool = False

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GatedRBM']
 
-# %% ../nbs/25_gated_rbm.ipynb #dd8a3f9c
+# %% ../nbs/25_gated_rbm.ipynb #03f8e755
 import dataclasses
 from typing import Any, Self
 
@@ -31,7 +31,7 @@ from ._runtime import Seed, check_number, checksum, make_generator, resolve_devi
 from ._sequences import ViewSampler, group_sequences
 from ._training import check_weight_count
 
-# %% ../nbs/25_gated_rbm.ipynb #4b72e7d8
+# %% ../nbs/25_gated_rbm.ipynb #4b7de1a3
 class _LiteralMatcher(Matcher):
     def __init__(self, w: Weights, search: Descent, g: FeatureMap) -> None:
         self.w, self.search, self.g = w, search, g
@@ -102,7 +102,7 @@ def _solver(options: SearchOptions, hidden: int) -> Solver:
     native = options.precision == "auto" and options.device.type == "cpu" and has_bfloat16_products()
     return descend_in_bfloat16 if native or options.precision == "bfloat16" else descend_in_factor_space
 
-# %% ../nbs/25_gated_rbm.ipynb #def3e9df
+# %% ../nbs/25_gated_rbm.ipynb #8970d0f4
 class GatedRBM(Model):
     """Ding & Taylor's factored gated RBM, trained on pairs by contrastive divergence.
 
@@ -186,6 +186,11 @@ class GatedRBM(Model):
         )
         self.loss_curve_, self.search_ = to_numpy(losses), search
         return self
+
+    @classmethod
+    def _variants(cls, labelled: bool) -> list[dict[str, Any]]:
+        # Held-out sequences show new things, on which it loses. Labelled data may show those that it trained on.
+        return [{}] if labelled else []
 
     def _weights(self, device: torch.device) -> Weights:
         arrays = self.source_filters_, self.target_filters_, self.hidden_filters_, self.target_bias_, self.hidden_bias_

@@ -4,14 +4,17 @@
 
 # %% auto #0
 __all__ = ['Seed', 'Shape', 'resolve_device', 'make_generator', 'check_images', 'to_tensor', 'to_numpy', 'to_planes', 'to_rows',
-           'progress', 'blocks', 'map_blocks', 'check_number', 'check_choice', 'checksum']
+           'progress', 'blocks', 'map_blocks', 'check_number', 'check_choice', 'checksum', 'remembering', 'remembered',
+           'white_level']
 
-# %% ../nbs/00_runtime.ipynb #0391b20f
+# %% ../nbs/00_runtime.ipynb #2890b0da
 import math
 import numbers
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -22,7 +25,7 @@ from sklearn.utils.validation import validate_data
 from torch import Tensor
 from tqdm import tqdm
 
-# %% ../nbs/00_runtime.ipynb #39067beb
+# %% ../nbs/00_runtime.ipynb #15c7e7a3
 Seed = int | np.random.RandomState | None
 
 
@@ -43,13 +46,13 @@ def resolve_device(device: str | torch.device) -> torch.device:
         raise ValueError(f"Device {name!r}: the GPUs here are numbered 0 to {count - 1}.")
     return torch.device("cuda", int(index) if colon else int(os.environ.get("LOCAL_RANK", 0)) % count)
 
-# %% ../nbs/00_runtime.ipynb #977dd2bb
+# %% ../nbs/00_runtime.ipynb #6094c670
 def make_generator(random_state: Seed) -> torch.Generator:
     "A private CPU generator, seeded as scikit-learn would seed one."
     source = np.random.RandomState() if random_state is None else check_random_state(random_state)
     return torch.Generator().manual_seed(int(source.randint(2**31 - 1)))
 
-# %% ../nbs/00_runtime.ipynb #b3223810
+# %% ../nbs/00_runtime.ipynb #764506f7
 Shape = tuple[int, ...]
 
 
@@ -97,7 +100,7 @@ def to_tensor(values: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
 def to_numpy(values: Tensor) -> np.ndarray:
     return values.detach().cpu().contiguous().numpy()
 
-# %% ../nbs/00_runtime.ipynb #94bfc674
+# %% ../nbs/00_runtime.ipynb #672fa771
 def to_planes(rows: Tensor, shape: Shape) -> Tensor:
     "Rows `[n, d]` as `[n, channels, H, W]`."
     if len(shape) < 2:
@@ -108,7 +111,7 @@ def to_planes(rows: Tensor, shape: Shape) -> Tensor:
 def to_rows(planes: Tensor) -> Tensor:
     return planes.permute(0, 2, 3, 1).flatten(1)
 
-# %% ../nbs/00_runtime.ipynb #611d520d
+# %% ../nbs/00_runtime.ipynb #8721fe05
 def progress(steps: Iterable[Any] | None, title: str, verbose: bool, **options: Any) -> tqdm:
     return tqdm(steps, desc=title, disable=not verbose, delay=2, mininterval=1, leave=False, **options)
 
@@ -119,19 +122,24 @@ def blocks(count: int, size: int) -> Iterator[slice]:
 
 @torch.no_grad()
 def map_blocks(
-    function: Callable[[Tensor], Tensor], rows: np.ndarray, device: torch.device, title: str = "", verbose: bool = False
+    function: Callable[[Tensor], Tensor],
+    rows: np.ndarray,
+    device: torch.device,
+    title: str = "",
+    verbose: bool = False,
+    chosen: np.ndarray | None = None,
 ) -> np.ndarray:
-    "`function` of all `rows`, as a float32 array."
-    result = None
-    for block in progress(list(blocks(len(rows), min(512, max(1, 2**19 // rows.shape[1])))), title, verbose):
-        part = to_numpy(function(to_tensor(rows[block], device)))
+    "`function` of all `rows`, or of the `chosen` ones, as a float32 array."
+    result, count = None, len(rows if chosen is None else chosen)
+    for block in progress(list(blocks(count, min(512, max(1, 2**19 // rows.shape[1])))), title, verbose):
+        part = to_numpy(function(to_tensor(rows[block if chosen is None else chosen[block]], device)))
         if result is None:
-            result = np.empty((len(rows), *part.shape[1:]), np.float32)
+            result = np.empty((count, *part.shape[1:]), np.float32)
         result[block] = part
     assert result is not None
     return result
 
-# %% ../nbs/00_runtime.ipynb #89ed8f74
+# %% ../nbs/00_runtime.ipynb #e51eecd6
 def check_number(name: str, value: Any, low: float, high: float = math.inf, *, integer: bool = False) -> None:
     kind, noun = (numbers.Integral, "a whole number") if integer else (numbers.Real, "a number")
     if not isinstance(value, kind) or not (low <= float(value) <= high and math.isfinite(value)):
@@ -150,3 +158,30 @@ def checksum(*parts: np.ndarray | Tensor | str) -> int:
         array = to_numpy(part) if isinstance(part, Tensor) else part
         total = zlib.crc32(array.encode() if isinstance(array, str) else np.ascontiguousarray(array).data, total)
     return total
+
+# %% ../nbs/00_runtime.ipynb #1987d1a0
+_memory: ContextVar[dict[Hashable, Any] | None] = ContextVar("memory", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    outer = _memory.get()
+    token = _memory.set({} if outer is None else outer)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def remembered(key: Hashable, make: Callable[[], Any]) -> Any:
+    memory = _memory.get()
+    if memory is None:
+        return make()
+    if key not in memory:
+        memory[key] = make()
+    return memory[key]
+
+# %% ../nbs/00_runtime.ipynb #3ec09ace
+def white_level(images: np.ndarray) -> float:
+    peak = images.max()
+    return next((white for white in (1.0, 255.0) if peak <= 2 * white), 65535.0)

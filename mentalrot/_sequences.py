@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Sequences', 'group_sequences', 'ViewSampler']
 
-# %% ../nbs/06_sequences.ipynb #bbef0d0a
+# %% ../nbs/06_sequences.ipynb #87054329
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ._runtime import check_number, checksum
 
-# %% ../nbs/06_sequences.ipynb #3c8988b0
+# %% ../nbs/06_sequences.ipynb #4dbab5f8
 @dataclass(frozen=True)
 class Sequences:
     "Image indices, grouped into sequences of two or more."
@@ -28,6 +28,13 @@ class Sequences:
     @property
     def checksum(self) -> int:
         return checksum(*self.members, "" if self.pairs is None else self.pairs, str([len(m) for m in self.members]))
+
+    def spread_out(self, max_images: int) -> list[int]:
+        "The numbers of evenly spaced sequences that hold about `max_images` in all; but at least eight sequences."
+        count = len(self.members)
+        wanted = max(8, round(count * max_images / sum(map(len, self.members))))
+        # Steps of the golden ratio never fall in with a regular pattern of conditions.
+        return sorted(np.argsort(np.arange(count) * (5**0.5 - 1) / 2 % 1)[:wanted].tolist())
 
 
 def group_sequences(count: int, y: Any = None, pairs: Any = None) -> Sequences:
