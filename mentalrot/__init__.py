@@ -38,6 +38,7 @@ _PUBLIC = {
     "Timing": "_timing",
     "make_model": "_methods",
     "calibrate": "_held_out",
+    "fit_folder": "_fitting",
     "GalleryIndex": "_index",
     "Match": "_matching",
     "Result": "_matching",

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['pool', 'aperture_features']
 
-# %% ../nbs/30_aperture.ipynb #099b316e
+# %% ../nbs/30_aperture.ipynb #849401c7
 from torch import Tensor
 
-# %% ../nbs/30_aperture.ipynb #ee7cf14e
+# %% ../nbs/30_aperture.ipynb #64251843
 def pool(values: Tensor) -> Tensor:
     "Q: the sum of each pair along the last axis."
     return values[..., 0::2] + values[..., 1::2]

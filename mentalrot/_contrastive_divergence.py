@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['gibbs_step', 'cd_loss', 'equalise_columns', 'fit_weights']
 
-# %% ../nbs/12_contrastive_divergence.ipynb #86ff789c
+# %% ../nbs/12_contrastive_divergence.ipynb #0a2cd91f
 from typing import Any
 
 import torch
@@ -16,7 +16,7 @@ from ._free_energy import free_energy
 from ._sequences import ViewSampler
 from ._training import train
 
-# %% ../nbs/12_contrastive_divergence.ipynb #3b11a7e0
+# %% ../nbs/12_contrastive_divergence.ipynb #5e5d34aa
 @torch.no_grad()
 def gibbs_step(w: Weights, f: Tensor, y: Tensor, uniform: Tensor, noise: Tensor | float = 0.0) -> Tensor:
     h = (uniform < hidden_logits(w, f, y).sigmoid()).to(y.dtype)
@@ -26,7 +26,7 @@ def gibbs_step(w: Weights, f: Tensor, y: Tensor, uniform: Tensor, noise: Tensor 
 def cd_loss(w: Weights, f: Tensor, y: Tensor, dream: Tensor) -> Tensor:
     return (free_energy(w, f, y) - free_energy(w, f, dream)).mean()
 
-# %% ../nbs/12_contrastive_divergence.ipynb #b913add3
+# %% ../nbs/12_contrastive_divergence.ipynb #d0a097ae
 def equalise_columns(matrix: Tensor) -> None:
     norms = matrix.square().sum(0).sqrt()
     matrix.mul_(norms.mean() / norms.clamp(min=1e-12))
@@ -39,7 +39,6 @@ def fit_weights(
     n_factors: int,
     generator: torch.Generator,
     batch_size: int = 128,
-    dropout: float = 0.0,
     **loop_options: Any,
 ) -> tuple[Weights, Tensor]:
     "Weights trained by CD-1 on pairs of rows of `images`, and the loss at each step."
@@ -48,12 +47,11 @@ def fit_weights(
     w = Weights(*(part.to(images) for part in (*filters, torch.zeros(pixels), torch.zeros(n_hidden))))
 
     def draw() -> tuple[Tensor, ...]:
-        keep = torch.rand(batch_size, pixels if dropout else 1, generator=generator) >= dropout
-        return sampler.draw(batch_size, generator), keep, torch.rand(batch_size, n_hidden, generator=generator)
+        return sampler.draw(batch_size, generator), torch.rand(batch_size, n_hidden, generator=generator)
 
-    def loss(pairs: Tensor, keep: Tensor, uniform: Tensor) -> Tensor:
+    def loss(pairs: Tensor, uniform: Tensor) -> Tensor:
         x, y = images[pairs[:, 0]], images[pairs[:, 1]]
-        f = (x * keep / (1 - dropout)) @ w.V
+        f = x @ w.V
         return cd_loss(w, f, y, gibbs_step(w, f, y, uniform))
 
     def constrain() -> None:

@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['Weights', 'energy', 'hidden_logits', 'transformed']
 
-# %% ../nbs/10_energy.ipynb #5382cbba
+# %% ../nbs/10_energy.ipynb #0f2cd959
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
-# %% ../nbs/10_energy.ipynb #fe56ee38
+# %% ../nbs/10_energy.ipynb #d9f099c7
 class Weights(NamedTuple):
     V: Tensor
     W: Tensor
@@ -23,10 +22,10 @@ class Weights(NamedTuple):
 def energy(w: Weights, f: Tensor, y: Tensor, h: Tensor) -> Tensor:
     return 0.5 * (y - w.b).square().sum(-1) - h @ w.c - (f * (y @ w.W) * (h @ w.U)).sum(-1)
 
-# %% ../nbs/10_energy.ipynb #5dff6990
+# %% ../nbs/10_energy.ipynb #6550be8b
 def hidden_logits(w: Weights, f: Tensor, y: Tensor) -> Tensor:
     return w.c + (f * (y @ w.W)) @ w.U.T
 
-# %% ../nbs/10_energy.ipynb #2ea02dd0
+# %% ../nbs/10_energy.ipynb #41591f9b
 def transformed(w: Weights, f: Tensor, h: Tensor) -> Tensor:
     return (f * (h @ w.U)) @ w.W.T + w.b

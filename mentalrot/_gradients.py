@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['gradient_histograms', 'GradientHistograms']
 
-# %% ../nbs/33_gradients.ipynb #e339558f
+# %% ../nbs/33_gradients.ipynb #284f854b
 from typing import Any, Self
 
 import torch
@@ -15,7 +15,7 @@ from torch import Tensor
 from ._preprocessing import ImageTransformer, blur, reduce_planes, spatial_shape, standardise
 from ._runtime import Shape, check_images, check_number, to_planes
 
-# %% ../nbs/33_gradients.ipynb #a2922f33
+# %% ../nbs/33_gradients.ipynb #50ce8cb3
 def gradient_histograms(planes: Tensor, grid: int) -> Tensor:
     "`[n, 8, grid, grid]` from grey `planes`."
     smooth = F.pad(blur(planes, 0.6), (1, 1, 1, 1), mode="replicate")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['vote', 'SharesModel', 'TransformingKNN']
 
-# %% ../nbs/28_neighbours.ipynb #9679dd57
+# %% ../nbs/28_neighbours.ipynb #4bdab407
 import warnings
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from ._protocol import Engine
 from ._runtime import blocks, check_images, check_number
 from ._search import Budget, Searcher
 
-# %% ../nbs/28_neighbours.ipynb #2f1c244d
+# %% ../nbs/28_neighbours.ipynb #a82cb4e3
 def vote(neighbour_codes: np.ndarray, n_classes: int) -> np.ndarray:
     "Each class's share of the vote, from the classes of the neighbours `[queries, K]`, nearest first."
     count, k = neighbour_codes.shape
@@ -28,7 +28,7 @@ def vote(neighbour_codes: np.ndarray, n_classes: int) -> np.ndarray:
         bonus[query, neighbour_codes[:, place]] = 1e-9 * (k - place) / k
     return (votes + bonus) / (votes + bonus).sum(1, keepdims=True)
 
-# %% ../nbs/28_neighbours.ipynb #1205eb8c
+# %% ../nbs/28_neighbours.ipynb #3a941205
 class SharesModel:
     "For estimators whose `model` is already trained."
 
@@ -140,7 +140,10 @@ class TransformingKNN(SharesModel, ClassifierMixin, BaseEstimator):
     def predict_top(self, X: Any, n: int = 3) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         "Each query's best `n` labels, by vote and then distance; and the distance and index of each label's match."
         check_number("top", n, 1, integer=True)
-        searcher, queries = self._prepare_queries(X)
+        distances, indices = self._top(*self._prepare_queries(X), n)
+        return self.classes_[self._codes[indices]], distances, indices
+
+    def _top(self, searcher: Searcher, queries: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
         sizes = np.sort(np.bincount(self._codes))[::-1]
         n = min(n, int(np.count_nonzero(sizes)))
         depth = max(self.n_neighbors, int(sizes[: n - 1].sum()) + 1)  # this many neighbours must hold n labels
@@ -152,7 +155,7 @@ class TransformingKNN(SharesModel, ClassifierMixin, BaseEstimator):
                 votes = np.bincount(self._codes[index[: self.n_neighbors]], minlength=len(self.classes_))[codes]
                 best = first[np.lexsort([first, -votes])[:n]]
                 distances[query], indices[query] = distance[best], index[best]
-        return self.classes_[self._codes[indices]], distances, indices
+        return distances, indices
 
 
 def _check_labels(*labels: np.ndarray) -> None:

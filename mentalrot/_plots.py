@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['to_picture', 'Plot', 'image_grid', 'write_film']
 
-# %% ../nbs/02_plots.ipynb #e096758d
+# %% ../nbs/02_plots.ipynb #19e0f0aa
 import io
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from PIL import Image
 
 from ._files import PathLike, write_whole
 
-# %% ../nbs/02_plots.ipynb #02101916
+# %% ../nbs/02_plots.ipynb #22da429c
 def to_picture(image: np.ndarray, scale: int = 1) -> Image.Image:
     "One image of any real type as an 8-bit picture, each pixel `scale` wide."
     values = np.atleast_2d(np.asarray(image, dtype=np.float64))
@@ -26,7 +26,7 @@ def to_picture(image: np.ndarray, scale: int = 1) -> Image.Image:
     picture = Image.fromarray(np.round(levels * 255).astype(np.uint8))
     return picture.resize((picture.width * scale, picture.height * scale), Image.Resampling.NEAREST)
 
-# %% ../nbs/02_plots.ipynb #71e9b94e
+# %% ../nbs/02_plots.ipynb #6d7685ba
 class Plot(Figure):
     "A figure that shows itself in a notebook."
 
@@ -51,8 +51,11 @@ def image_grid(
 ) -> Plot:
     "Rows of images, each `cell` inches wide, with titles to the left and above."
     columns = max(len(row) for row in rows)
+    height, width = np.atleast_2d(rows[0][0]).shape[:2]
     margin = 0.08 * max((len(line) for title in row_titles for line in title.split("\n")), default=0)
-    plot = Plot(cell * columns + margin + 0.1, cell * len(rows) + 0.1 + 0.3 * bool(column_titles))
+    plot = Plot(
+        cell * columns + margin + 0.1, (cell * height / width + 0.05) * len(rows) + 0.1 + 0.3 * bool(column_titles)
+    )
     for i, row in enumerate(rows):
         for j, image in enumerate(row):
             axes = plot.add_subplot(len(rows), columns, i * columns + j + 1, xticks=[], yticks=[], frame_on=False)
@@ -64,7 +67,7 @@ def image_grid(
                 axes.set_ylabel(row_titles[i], fontsize=9, rotation=0, ha="right", va="center", parse_math=False)
     return plot
 
-# %% ../nbs/02_plots.ipynb #311be2a9
+# %% ../nbs/02_plots.ipynb #d288a77d
 def write_film(path: PathLike, frames: np.ndarray, target: np.ndarray) -> None:
     scale = max(1, 192 // max(target.shape[:2]))
     goal = to_picture(target, scale)

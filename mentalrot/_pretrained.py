@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DinoFeatures']
 
-# %% ../nbs/35_pretrained.ipynb #5a8c576d
+# %% ../nbs/35_pretrained.ipynb #0d60865b
 import functools
 import hashlib
 from typing import Any, Self
@@ -17,7 +17,7 @@ from torch import Tensor
 from ._preprocessing import ImageTransformer, spatial_shape
 from ._runtime import Shape, blocks, check_images, check_number, remembered, to_numpy, to_planes, white_level
 
-# %% ../nbs/35_pretrained.ipynb #f20ab891
+# %% ../nbs/35_pretrained.ipynb #fdcccec6
 @functools.cache
 def _network(source: str, device: torch.device) -> Any:
     try:

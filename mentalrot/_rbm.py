@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GatedRBM']
 
-# %% ../nbs/25_gated_rbm.ipynb #03f8e755
+# %% ../nbs/25_gated_rbm.ipynb #712d0996
 import dataclasses
 from typing import Any, Self
 
@@ -31,7 +31,7 @@ from ._runtime import Seed, check_number, checksum, make_generator, resolve_devi
 from ._sequences import ViewSampler, group_sequences
 from ._training import check_weight_count
 
-# %% ../nbs/25_gated_rbm.ipynb #4b7de1a3
+# %% ../nbs/25_gated_rbm.ipynb #218ca844
 class _LiteralMatcher(Matcher):
     def __init__(self, w: Weights, search: Descent, g: FeatureMap) -> None:
         self.w, self.search, self.g = w, search, g
@@ -102,7 +102,7 @@ def _solver(options: SearchOptions, hidden: int) -> Solver:
     native = options.precision == "auto" and options.device.type == "cpu" and has_bfloat16_products()
     return descend_in_bfloat16 if native or options.precision == "bfloat16" else descend_in_factor_space
 
-# %% ../nbs/25_gated_rbm.ipynb #8970d0f4
+# %% ../nbs/25_gated_rbm.ipynb #a2adb43f
 class GatedRBM(Model):
     """Ding & Taylor's factored gated RBM, trained on pairs by contrastive divergence.
 
@@ -122,8 +122,7 @@ class GatedRBM(Model):
         max_steps: int = 3000,
         batch_size: int = 128,
         learning_rate: float = 2e-3,
-        weight_decay: float = 0.0,
-        dropout: float = 0.0,
+        weight_decay: float = 0.3,
         image_shape: tuple[int, ...] | None = None,
         random_state: Seed = None,
         device: str = "auto",
@@ -140,7 +139,6 @@ class GatedRBM(Model):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
-        self.dropout = dropout
         self.image_shape = image_shape
         self.random_state = random_state
         self.device = device
@@ -153,7 +151,6 @@ class GatedRBM(Model):
         n_factors = 2 * self.n_hidden if self.n_factors is None else self.n_factors
         check_number("n_factors", n_factors, 1, 8192, integer=True)
         check_number("batch_size", self.batch_size, 1, 2**16, integer=True)
-        check_number("dropout", self.dropout, 0, 0.99)
         rows = self._start_fit(X)
         check_weight_count(2 * rows.shape[1] * n_factors)
         sequences = group_sequences(len(rows), y, pairs)
@@ -170,13 +167,10 @@ class GatedRBM(Model):
             n_factors,
             make_generator(self.random_state),
             self.batch_size,
-            self.dropout,
             steps=self.max_steps,
             learning_rate=self.learning_rate,
             weight_decay=self.weight_decay,
-            identity=str(
-                (checksum(images), sequences.checksum, self.max_gap, self.cyclic, self.batch_size, self.dropout)
-            ),
+            identity=str((checksum(images), sequences.checksum, self.max_gap, self.cyclic, self.batch_size)),
             title="training the RBM",
             verbose=self.verbose,
             cuda_graph=self.cuda_graph,

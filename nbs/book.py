@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from matplotlib import rcParams
+from PIL import Image
 from scipy import ndimage
 
 _parser = configparser.ConfigParser()
@@ -50,3 +51,10 @@ def shift_weights(hidden: int = 32):
     sampler = ViewSampler(group_sequences(len(images), sequence))
     generator = torch.Generator().manual_seed(SEED)
     return fit_weights(torch.tensor(images).flatten(1), sampler, hidden, 2 * hidden, generator, steps=1500, learning_rate=0.01)[0]
+
+
+def write_folders(root: Path, images: np.ndarray, names) -> None:
+    """Each texture as a PNG, numbered in order, in the subfolder of its name."""
+    for number, (image, name) in enumerate(zip(images, names, strict=True)):
+        (root / str(name)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray((128 + 30 * image).clip(0, 255).astype(np.uint8)).save(root / str(name) / f"{number}.png")
