@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FoldedSearch']
 
-# %% ../nbs/23_folded_features.ipynb #5052565f
+# %% ../nbs/23_folded_features.ipynb #19d01192
 import torch
 from torch import Tensor
 
@@ -15,7 +15,7 @@ from ._features import FeatureMap, LinearFirst, identity
 from ._literal import Descent, descend, last
 from ._runtime import blocks
 
-# %% ../nbs/23_folded_features.ipynb #49b63026
+# %% ../nbs/23_folded_features.ipynb #21595de4
 class _Side:
     "Some images that turn. Logits are `[these images, their partners, M]`."
 
@@ -33,7 +33,7 @@ class _Side:
         excess = h - torch.baddbmm(self.c_x, h, self.A).sigmoid_()
         return torch.ops.aten.sigmoid_backward((delta @ self.C.mT).baddbmm_(excess, self.A, alpha=weight), h)
 
-# %% ../nbs/23_folded_features.ipynb #5401c02a
+# %% ../nbs/23_folded_features.ipynb #881a411d
 class FoldedSearch:
     def __init__(self, w: Weights, search: Descent, g: FeatureMap = identity) -> None:
         if not isinstance(g, LinearFirst):
@@ -49,17 +49,16 @@ class FoldedSearch:
         return torch.cat([y @ self.w.W, self.g(y) if self.search.sides == 1 else y @ self.w.V], 1)
 
     def distances(self, queries: Tensor, gallery: Tensor) -> Tensor:
-        "D `[queries, gallery]` between prepared rows."
+        "D `[queries, gallery]` between prepared rows. With one side, each gallery row may have queries of its own."
         tile_queries, tile_sources = (256, 8) if self.search.sides == 1 else (48, 48)
         if queries.device.type != "cpu":
-            tile_queries, tile_sources = len(queries), len(gallery)
-        n, result = self.w.U.shape[1], queries.new_empty(len(queries), len(gallery))
+            tile_queries, tile_sources = queries.shape[-2], len(gallery)
+        n, result = self.w.U.shape[1], queries.new_empty(queries.shape[-2], len(gallery))
         for columns in blocks(len(gallery), tile_sources):
             sources = _Side(self.space, self.layer, self.bias, gallery[columns, :n])
-            for rows in blocks(len(queries), tile_queries):
-                result[rows, columns] = self._tile(
-                    sources, gallery[columns, n:], queries[rows, :n], queries[rows, n:]
-                ).T
+            for rows in blocks(len(result), tile_queries):
+                some = queries[rows] if queries.ndim == 2 else queries[columns, rows]
+                result[rows, columns] = self._tile(sources, gallery[columns, n:], some[..., :n], some[..., n:]).T
         return result
 
     def _tile(self, sources: _Side, gallery_rest: Tensor, query_factors: Tensor, query_rest: Tensor) -> Tensor:

@@ -51,6 +51,14 @@ class _FoldedMatcher(_LiteralMatcher):
     def __init__(self, w: Weights, search: Descent, g: FeatureMap) -> None:
         super().__init__(w, search, g)
         self.folded = FoldedSearch(w, search, g)
+        self.unmoved = FoldedSearch(w, dataclasses.replace(search, steps=0), g)
+        self.has_shortlist = search.sides == 1 and search.steps >= 10
+
+    def score_groups(self, queries: Tensor, gallery: Tensor) -> Tensor:
+        return self.folded.distances(queries, gallery).T
+
+    def estimate(self, queries: Tensor, gallery: Tensor) -> Tensor:
+        return self.unmoved.distances(queries, gallery)
 
     def prepare_gallery(self, images: Tensor) -> Tensor:
         return self.folded.gallery_rows(images)

@@ -1,11 +1,14 @@
 """What the notebooks share and the package doesn't need: the run settings of settings.ini, and toy data."""
 
 import configparser
+import json
 import os
 from pathlib import Path
 
 import numpy as np
 import torch
+from IPython.display import Image as Picture
+from IPython.display import Markdown
 from matplotlib import rcParams
 from PIL import Image
 from scipy import ndimage
@@ -58,3 +61,36 @@ def write_folders(root: Path, images: np.ndarray, names) -> None:
     for number, (image, name) in enumerate(zip(images, names, strict=True)):
         (root / str(name)).mkdir(parents=True, exist_ok=True)
         Image.fromarray((128 + 30 * image).clip(0, 255).astype(np.uint8)).save(root / str(name) / f"{number}.png")
+
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def results(name: str):
+    """The committed results of an experiment's full preset."""
+    from mentalrot._running import Results
+
+    return Results(**json.loads((RESULTS / f"{name}.json").read_text()))
+
+
+def tables(found, *names: str) -> Markdown:
+    return Markdown("\n\n".join(map(found.markdown, names)))
+
+
+def picture(found, name: str):
+    return Picture((RESULTS / f"{found.name}-{name}.png").read_bytes())
+
+
+def method(found) -> Markdown:
+    """How the results were made."""
+    settings = ", ".join(f"`{key}={json.dumps(value)}`" for key, value in found.settings.items())
+    spread = ", shown as mean ± standard deviation" * (len(found.seeds) > 1)
+    command = f"`mentalrot reproduce {found.name} --preset {found.preset}`"
+    return Markdown(f"From {command}, on {found.machine}. Seeds {found.seeds}{spread}. Settings: {settings}.")
+
+
+def claims(*rows: tuple[str, bool | None, str]) -> Markdown:
+    """Each claim, whether it holds (None if it cannot be tested here), and the evidence."""
+    verdicts = {True: "holds", False: "**does not hold**", None: "cannot be tested here"}
+    lines = [f"| {claim} | {verdicts[holds]} | {evidence} |" for claim, holds, evidence in rows]
+    return Markdown("\n".join(["| Claim | Verdict | Evidence |", "| ------ | --- | ------ |", *lines]))
