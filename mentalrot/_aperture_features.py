@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ApertureFeatures']
 
-# %% ../nbs/32_aperture_features.ipynb #4d459cec
+# %% ../nbs/32_aperture_features.ipynb #b4f8a389
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -33,7 +33,7 @@ from mentalrot._runtime import (
 from ._sequences import ViewSampler, group_sequences
 from ._training import check_weight_count, train
 
-# %% ../nbs/32_aperture_features.ipynb #1063e1b8
+# %% ../nbs/32_aperture_features.ipynb #83945d57
 def _unit_norms(responses: Tensor) -> Tensor:
     return F.normalize((pool(responses.square()) + 1e-12).sqrt(), dim=-1)
 
@@ -57,8 +57,8 @@ class ApertureFeatures(ImageTransformer):
         n_components: int | None = None,
         max_steps: int = 3000,
         batch_size: int = 256,
-        learning_rate: float = 3e-3,
-        weight_decay: float = 0.1,
+        learning_rate: float = 2e-3,
+        weight_decay: float = 1.0,
         random_state: Seed = None,
         device: str = "auto",
         verbose: bool = False,

@@ -62,7 +62,10 @@ def _add_fit(add: Any) -> None:
     add("views", metavar="VIEWS", help="a folder with one sequence in each subfolder, video, GIF or TIFF stack")
     add("-o", "--output", required=True, metavar="MODEL", help="the file to write")
     add("--method", choices=list(mentalrot._METHODS), default="auto", help="auto, the default, compares the others")
-    add("--features", help="pixels, pca, gradients, autoencoder, aperture, cnn, or dinov2 (which downloads)")
+    add(
+        "--features",
+        help="pixels, pca, gradients, autoencoder, aperture, cnn, or dinov2 (which downloads); join several with +",
+    )
     add("--pretrained", action="store_true", default=None, help="let auto try DINOv2 too")
     add("--validate", nargs=2, metavar=("GALLERY", "QUERIES"), help="let auto choose on these labelled images")
     add("--size", type=_count, metavar="N", help="the images' side in pixels (default: 32, or 112 for DINOv2)")

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['gates', 'denoising_errors', 'gating_errors', 'analogy']
 
-# %% ../nbs/31_denoising.ipynb #f1aa168a
+# %% ../nbs/31_denoising.ipynb #f6eccc48
 import torch
 from torch import Tensor
 
 from ._aperture import pool
 
-# %% ../nbs/31_denoising.ipynb #896a4cb7
+# %% ../nbs/31_denoising.ipynb #1d6fdabf
 def gates(S: Tensor, first: Tensor, second: Tensor) -> Tensor:
     "QᵀSᵀm, from the filter responses of two copies."
     half = torch.sigmoid(pool(first * second) @ S.T) @ S
@@ -23,7 +23,7 @@ def denoising_errors(W: Tensor, S: Tensor, copies: Tensor, targets: Tensor) -> T
     responses = copies @ W.T
     return (responses * gates(S, *responses)) @ W - targets
 
-# %% ../nbs/31_denoising.ipynb #4766c858
+# %% ../nbs/31_denoising.ipynb #a3c7cb30
 def gating_errors(W: Tensor, S: Tensor, videos: Tensor) -> Tensor:
     "The errors in the second and the first frame of two-frame `videos`, each rebuilt from the other."
     (W1, W2), (x, y) = W.chunk(2, 1), videos.chunk(2, -1)
@@ -31,7 +31,7 @@ def gating_errors(W: Tensor, S: Tensor, videos: Tensor) -> Tensor:
     gate = gates(S, first, second)
     return torch.stack([(first * gate) @ W2 - y, (second * gate) @ W1 - x])
 
-# %% ../nbs/31_denoising.ipynb #155319b3
+# %% ../nbs/31_denoising.ipynb #a99077d7
 def analogy(W: Tensor, S: Tensor, before: Tensor, after: Tensor, new: Tensor) -> Tensor:
     W1, W2 = W.chunk(2, 1)
     return ((new @ W1.T) * gates(S, before @ W1.T, after @ W2.T)) @ W2

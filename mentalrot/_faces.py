@@ -6,7 +6,7 @@
 __all__ = ['EXPERIMENT', 'FaceSplit', 'split_faces']
 
 # %% ../nbs/53_faces.ipynb #4583d081
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -86,8 +86,8 @@ def _one_split(run: Run, seed: int, name: str) -> None:
         identity[split.test],
     )
 
-    def validate(model: Any = None, features: Any = None) -> float:
-        knn = TransformingKNN(model) if features is None else AugmentedKNN(features=features)
+    def validate(model: Any = None, features: Any = None, search: Descent | None = None) -> float:
+        knn = TransformingKNN(model, search=search) if features is None else AugmentedKNN(features=features)
         return (
             knn.set_params(device=run.device)
             .fit(gallery, labels)
@@ -106,6 +106,16 @@ def _one_split(run: Run, seed: int, name: str) -> None:
     run.record("Chosen on validation data", name, "M", str(model.n_hidden))
     run.record("Chosen on validation data", name, "features", chosen)
 
+    searches = {}
+    for row, sides in {"single-sided": 1, "dual-sided": 2}.items():
+        # A larger λ steepens the cost, so the step shrinks with it.
+        tried = [
+            Descent(sides, learning_rate=0.3 / (2 + weight), free_energy_weight=weight)
+            for weight in run.settings.weights
+        ]
+        searches[row] = best_key({each: validate(model, search=each) for each in tried})
+        run.record("Chosen on validation data", name, f"λ, {row}", str(searches[row].free_energy_weight))
+
     ks = [k for k in (1, 2, 3, 5, 7, 10, 15, 20) if k <= len(gallery)]
     for space, each in {"pixels": None, "features": features}.items():
         neighbours = {
@@ -116,9 +126,9 @@ def _one_split(run: Run, seed: int, name: str) -> None:
         }
         distances = {
             row: transforming_distances(
-                model, queries, gallery, search=Descent(sides, features=each), device=run.device
+                model, queries, gallery, search=replace(search, features=each), device=run.device
             )
-            for row, sides in {"single-sided": 1, "dual-sided": 2}.items()
+            for row, search in searches.items()
         }
         for row, index in (neighbours | {row: D.argsort(1)[:, : ks[-1]] for row, D in distances.items()}).items():
             by_k = accuracy_by_k(labels[index], truth, ks)
@@ -186,8 +196,9 @@ EXPERIMENT = Experiment(
         "size": 48,
         "hidden": [64, 128],
         "steps": 1000,
+        "weights": [1, 3, 10],
         "feature_sizes": [64, 128, 256],
     },
-    quick={"splits": ["split 2"], "size": 24, "hidden": [32], "steps": 300, "feature_sizes": [32]},
+    quick={"splits": ["split 2"], "size": 24, "hidden": [32], "steps": 300, "weights": [1, 10], "feature_sizes": [32]},
     seeds=3,
 )

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from ._decoding import Framing
+from ._embedding import feature_names
 from ._files import PathLike
 from ._folders import read_gallery, read_sequences
 from ._held_out import MIN_SEQUENCES, calibrate
-from ._methods import COLOUR_FEATURES, make_model
+from ._methods import make_model, uses_colour
 from ._preprocessing import spatial_shape
 from ._runtime import remembering, resolve_device
 
@@ -46,10 +47,10 @@ def fit_folder(
     resolve_device(options.get("device") or "auto")
     if validate is not None and method != "auto":
         raise ValueError(f"validate chooses among methods, so it needs the method 'auto'; got {method!r}.")
-    if size is None and (options.get("features") == "dinov2" or options.get("pretrained")):
+    if size is None and ("dinov2" in feature_names(options.get("features")) or options.get("pretrained")):
         size, options = 112, options | {"max_size": 32}  # DINOv2 gains from the detail; the rest would only slow down
     model = make_model(method, **options)
-    colour = options.get("features") in COLOUR_FEATURES or (method == "auto" and options.get("features") is None)
+    colour = uses_colour(options.get("features")) or (method == "auto" and options.get("features") is None)
     reading: dict[str, Any] = {
         "crop": crop,
         "skip_unreadable": skip_unreadable,

@@ -88,7 +88,7 @@ class GalleryIndex:
     def remove(self, *names: PathLike) -> Self:
         "Remove the images that each name stands for: a label, or else a file or a folder."
         gone = np.zeros(len(self), bool)
-        for name in map(os.fspath, names):
+        for name in [os.fspath(each) for each in names]:
             named = (self.labels == name) | (self.paths == name)
             if not named.any() and name:
                 real = os.path.realpath(name)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OrbitModel']
 
-# %% ../nbs/39_orbit_model.ipynb #ad474209
+# %% ../nbs/39_orbit_model.ipynb #1aceba27
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -36,7 +36,7 @@ from mentalrot._runtime import (
 from ._sequences import Sequences, group_sequences
 from ._timing import Timing, agreed_periods, time_sequences
 
-# %% ../nbs/39_orbit_model.ipynb #212b416b
+# %% ../nbs/39_orbit_model.ipynb #a6a34326
 class _OrbitMatcher(EmbeddingMatcher):
     def __init__(self, model: "OrbitModel", device: torch.device) -> None:
         super().__init__(model, device)
@@ -64,7 +64,7 @@ class _OrbitMatcher(EmbeddingMatcher):
         count, rank, _ = self.orbit.changes.shape
         return 16 * (width + count * rank), 40 + 4 * count
 
-# %% ../nbs/39_orbit_model.ipynb #1aceba27
+# %% ../nbs/39_orbit_model.ipynb #4d221423
 class OrbitModel(EmbeddingModel):
     """Learn the step that sequences repeat, and search along its orbit.
 
@@ -141,7 +141,7 @@ class OrbitModel(EmbeddingModel):
             return tuple(map(to_numpy, orbit))
 
         self.maps_ = maps(True, self.rank)
-        self.film_maps_ = maps(False, min(128, self.rank)) if self.encoder_ is not None or self.whiten else None
+        self.film_maps_ = maps(False, min(128, self.rank)) if self.features != "pixels" or self.whiten else None
         self.timings_, self.unit_ = dict(zip(sequences.names, timings, strict=True)), "frames"
         if self.span is not None:
             typical = timings[0].frames * abs(timings[0].pace)
@@ -171,7 +171,7 @@ class OrbitModel(EmbeddingModel):
     @classmethod
     def _variants(cls, labelled: bool) -> list[dict[str, Any]]:
         as_they_are = [{"features": name} for name in ("pixels", "gradients", "cnn")]
-        return as_they_are + [{"features": name, "whiten": True} for name in ("gradients", "dinov2")]
+        return as_they_are + [{"features": name, "whiten": True} for name in ("gradients", "gradients+cnn", "dinov2")]
 
     def _matcher(self, options: SearchOptions) -> Matcher:
         return _OrbitMatcher(self, options.device)

@@ -37,7 +37,7 @@ class DinoFeatures(ImageTransformer):
     "DINOv2's features of images at `size` pixels. `source` is a name on the Hugging Face hub, or a folder."
 
     _differentiable = False
-    _max_images = 3000  # for the statistics that are fitted on top
+    _max_images = 2000  # for the statistics that are fitted on top
 
     def __init__(
         self,

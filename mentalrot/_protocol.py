@@ -6,7 +6,7 @@
 __all__ = ['Alignment', 'SearchOptions', 'squared_distances', 'Matcher', 'apply_transformer', 'fit_transformer', 'Model',
            'Engine', 'align']
 
-# %% ../nbs/09_protocol.ipynb #c5970b75
+# %% ../nbs/09_protocol.ipynb #aef167df
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ from mentalrot._runtime import (
     white_level,
 )
 
-# %% ../nbs/09_protocol.ipynb #b4b1203d
+# %% ../nbs/09_protocol.ipynb #2a9c5b84
 @dataclass(frozen=True)
 class Alignment:
     """One image turned towards another.
@@ -99,7 +99,7 @@ class Matcher:
         "With `has_shortlist`: `score` `[gallery, count]`, where each gallery row has its own `count` query rows."
         raise NotImplementedError
 
-# %% ../nbs/09_protocol.ipynb #2a81153d
+# %% ../nbs/09_protocol.ipynb #c64d7085
 def apply_transformer(transformer: Any, rows: Tensor, shape: Shape) -> Tensor:
     "A fitted transformer, or None, applied to rows of images that have `shape`."
     if transformer is None:
@@ -113,7 +113,11 @@ def apply_transformer(transformer: Any, rows: Tensor, shape: Shape) -> Tensor:
 def fit_transformer(transformer: Any, rows: np.ndarray, shape: Shape, y: Any = None, pairs: Any = None) -> Any:
     "A fitted copy of `transformer`. One that learns from motion has `fit_sequences`, and is given the sequences."
     fresh, images = clone(transformer), _input_for(transformer, rows, shape)
-    return fresh.fit_sequences(images, y, pairs=pairs) if hasattr(type(fresh), "fit_sequences") else fresh.fit(images)
+    return (
+        fresh.fit_sequences(images, y, pairs=pairs)
+        if hasattr(type(fresh), "fit_sequences")
+        else fresh.fit(images, None)
+    )
 
 
 def _input_for(transformer: Any, rows: np.ndarray, shape: Shape) -> np.ndarray:
@@ -160,7 +164,7 @@ class Model(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-# %% ../nbs/09_protocol.ipynb #5d7cc840
+# %% ../nbs/09_protocol.ipynb #a73c52d6
 class Engine:
     def __init__(
         self, model: Any, search: Any = None, precision: str = "auto", device: str = "auto", verbose: bool = False

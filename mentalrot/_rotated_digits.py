@@ -49,7 +49,7 @@ def _digits(run: Run, seed: int) -> tuple[str, list[tuple[np.ndarray, np.ndarray
     return source, parts
 
 
-def _folds(X: np.ndarray, y: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+def _folds(X: np.ndarray, y: np.ndarray) -> list[Any]:
     return [(X[a], y[a], X[b], y[b]) for a, b in KFold(5).split(X)][: 5 if len(X) < 1000 else 1]
 
 

@@ -18,13 +18,13 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 import mentalrot
-from ._embedding import ENCODERS
+from ._embedding import ENCODERS, feature_names
 from ._held_out import MIN_SEQUENCES, folds, quantiles, score_held_out, training_part
 from ._methods import make_model, model_class, options_of
 from ._neighbours import TransformingKNN
 from ._preprocessing import standardise
 from ._protocol import Matcher, Model, SearchOptions
-from ._runtime import Seed, Shape, check_choice, check_images, progress, remembering, to_tensor, white_level
+from ._runtime import Seed, Shape, check_images, progress, remembering, to_tensor, white_level
 from ._sequences import Sequences, group_sequences
 
 # %% ../nbs/42_selection.ipynb #9e78d2d2
@@ -38,13 +38,16 @@ def usual_candidates(labelled: bool, features: str | None, pretrained: bool, **o
     "Unfitted models by name, simplest first. Each is given those of the `options` that it has."
     variants = [(method, each) for method in mentalrot._METHODS for each in model_class(method)._variants(labelled)]
     if features is not None:
-        check_choice("features", features, tuple(ENCODERS))
         variants = [(method, each | {"features": features}) for method, each in variants if "features" in each]
     candidates = {}
-    for method, variant in sorted(variants, key=lambda item: list(ENCODERS).index(item[1].get("features", "pixels"))):
-        kind = variant.get("features")
-        if kind != "dinov2" or pretrained or features == kind:
-            known = options_of(method) - {"augment" if kind != "cnn" else "", "lcn" if kind == "dinov2" else ""}
+
+    def complexity(item: tuple[str, dict[str, Any]]) -> list[int]:
+        return sorted(map(list(ENCODERS).index, feature_names(item[1].get("features", "pixels"))), reverse=True)
+
+    for method, variant in sorted(variants, key=complexity):
+        names = feature_names(variant.get("features"))
+        if "dinov2" not in names or pretrained or features is not None:
+            known = options_of(method) - {"augment" if "cnn" not in names else "", "lcn" if "dinov2" in names else ""}
             given = {name: value for name, value in options.items() if name in known}
             candidates[variant_name(method, variant)] = make_model(method, **variant, **given)
     return candidates
@@ -179,7 +182,7 @@ class ModelSelector(Model):
         return {
             name: model
             for name, model in usual.items()
-            if (spatial or getattr(model, "features", None) not in ("gradients", "cnn", "dinov2"))
+            if (spatial or {"gradients", "cnn", "dinov2"}.isdisjoint(feature_names(getattr(model, "features", None))))
             and (sequences.pairs is None or not hasattr(model, "turns"))  # an orbit needs order
         }
 
@@ -190,8 +193,10 @@ class ModelSelector(Model):
         rows, shape = check_images(X, self, reset=True)
         images, sequences = rows.reshape(len(rows), *shape), group_sequences(len(rows), y, pairs)
         candidates, ordered = self._candidates(validation is not None, sequences), is_ordered(images, sequences)
-        self._white, self.results_ = white_level(rows), {}
-        vars(self).pop("held_out_distances_", None)
+        self._white = white_level(rows)
+        self.results_: dict[str, dict[str, float]] = {}
+        if hasattr(self, "held_out_distances_"):
+            delattr(self, "held_out_distances_")
         with remembering():
             if validation is None and len(sequences.members) < MIN_SEQUENCES:
                 self.best_name_, self.reason_ = _without_evidence(list(candidates), len(sequences.members), ordered)
@@ -250,11 +255,11 @@ class ModelSelector(Model):
         "The comparison, and the choice with its reason."
         check_is_fitted(self)
         lines = [
-            f"{'*' if name == self.best_name_ else ' '} {name:26} "
+            f"{'*' if name == self.best_name_ else ' '} {name:32} "
             f"{row['accuracy']:6.1%} ± {100 * row['standard_error']:.1f}"
             for name, row in self.results_.items()
         ]
-        heading = [f"  {'candidate':26} accuracy"] if lines else []
+        heading = [f"  {'candidate':32} accuracy"] if lines else []
         return "\n".join([*heading, *lines, f"Chose {self.best_name_}, because {self.reason_}."])
 
     @classmethod

@@ -70,7 +70,7 @@ def walk(distances: np.ndarray, steps: np.ndarray, threshold: float) -> tuple[np
 def _trial_distances(engine: Engine, figures: np.ndarray, learned: bool) -> np.ndarray:
     "From each figure's first view to every view of itself and of its mirror image: `[figures, 2, VIEWS, offsets]`."
     rows = to_tensor(engine.gallery(with_index(figures)[0]), engine.device).view(len(figures), 2 * VIEWS, -1)
-    orbit = engine.matcher.orbit  # type: ignore[attr-defined]
+    orbit = engine.matcher.orbit  # type: ignore[union-attr]
     orbit = orbit if learned else orbit._replace(changes=torch.zeros_like(orbit.changes))
     return np.stack([to_numpy(orbit_distances(orbit, views, views[:1])[:, 0].T) for views in rows]).reshape(
         *figures.shape[:3], -1

@@ -221,6 +221,10 @@ class _Products(TorchDispatchMode):
             self.seen.append((function, [part.detach() for part in args]))
         return function(*args, **(kwargs or {}))
 
+    def replay(self, times: int) -> None:
+        for function, operands in self.seen * times:
+            function(*operands)
+
 
 def _aperture_step(run: Run) -> None:
     videos, steps = turning_dots(256, 0), 10 * run.settings.scale
@@ -228,9 +232,7 @@ def _aperture_step(run: Run) -> None:
         model = ApertureFeatures(noise=noise, max_steps=1, random_state=None, device=run.device)
         with _Products() as products:
             model.fit(videos)
-        alone = timed(
-            run, lambda seen=products.seen: [function(*parts).shape for _ in range(steps) for function, parts in seen]
-        )[0]  # type: ignore[misc]
+        alone = timed(run, functools.partial(products.replay, steps))[0]
         setting_up = timed(run, functools.partial(model.fit, videos))[0]
         whole = timed(run, functools.partial(model.set_params(max_steps=steps + 1).fit, videos))[0] - setting_up
         for column, value in {

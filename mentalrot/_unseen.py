@@ -122,7 +122,10 @@ def _rejection(run: Run, name: str, row: str, model: Any, task: Task) -> None:
 
 def _one_task(run: Run, seed: int, name: str) -> None:
     task, settings = make_task(name, seed, run.settings.draws), run.settings
-    options = run.options(seed) | {"span": 360 if task.turning else None, "max_steps": settings.steps or None}
+    options: dict[str, Any] = run.options(seed) | {
+        "span": 360 if task.turning else None,
+        "max_steps": settings.steps or None,
+    }
     models = {"plain: LCN 9": make_model("plain", lcn=9, device=run.device)}
     models["rbm: LCN 9"] = make_model("rbm", lcn=9, max_steps=options["max_steps"], **run.options(seed))
     models |= usual_candidates(False, None, bool(settings.pretrained), **options)
