@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['contraction_penalty', 'autoencoder_loss', 'ContractiveAutoencoder']
 
-# %% ../nbs/13_autoencoder.ipynb #f8e1580b
+# %% ../nbs/13_autoencoder.ipynb #f681789b
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +27,7 @@ from mentalrot._runtime import (
 )
 from ._training import train
 
-# %% ../nbs/13_autoencoder.ipynb #63885e66
+# %% ../nbs/13_autoencoder.ipynb #63cc3548
 def contraction_penalty(K: Tensor, code: Tensor) -> Tensor:
     return (code * (1 - code)).square() @ K.square().sum(1)
 
@@ -36,7 +36,7 @@ def autoencoder_loss(K: Tensor, e: Tensor, d: Tensor, x: Tensor, contraction: fl
     code = torch.sigmoid(x @ K.T + e)
     return ((code @ K + d - x).square().sum(1) + contraction * contraction_penalty(K, code)).mean()
 
-# %% ../nbs/13_autoencoder.ipynb #09cca7b4
+# %% ../nbs/13_autoencoder.ipynb #226628d9
 class ContractiveAutoencoder(ImageTransformer):
     "Codes of `n_components` sigmoid units. `contraction` weighs the penalty on their Jacobian."
 
@@ -88,9 +88,8 @@ class ContractiveAutoencoder(ImageTransformer):
         return self.components_.T, self.code_bias_, torch.sigmoid
 
     def _transform_rows(self, rows: Tensor) -> Tensor:
-        return torch.sigmoid(
-            rows @ to_tensor(self.components_, rows.device).T + to_tensor(self.code_bias_, rows.device)
-        )
+        logits = rows @ to_tensor(self.components_, rows.device).T + to_tensor(self.code_bias_, rows.device)
+        return logits.double().sigmoid().float()  # in float32, its last bit depends on the place in the batch
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         "The images that these codes stand for, as rows."

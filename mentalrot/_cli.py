@@ -225,6 +225,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: print(
                 f"mentalrot: warning: {printable(str(message))}", file=sys.stderr
             )
+            import_module("mentalrot._runtime").resolve_device(args.device)
             getattr(import_module("mentalrot._commands"), args.command)(args)
         sys.stdout.flush()
     except KeyboardInterrupt:

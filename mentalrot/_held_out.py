@@ -61,11 +61,13 @@ def one_view_trials(distances: np.ndarray, owner: np.ndarray, draws: int = 40) -
     return correct / (draws * (counts - 1)), np.concatenate(nearest)
 
 
-def score_held_out(model: Any, images: np.ndarray, held_out: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    "`one_view_trials` on up to four galleries of up to 20 sequences, with up to 24 views of each."
+def score_held_out(
+    model: Any, images: np.ndarray, held_out: list[np.ndarray], max_views: int = 24
+) -> tuple[np.ndarray, np.ndarray]:
+    "`one_view_trials` on up to four galleries of up to 20 sequences, with up to `max_views` of each."
     stride, results = -(-len(held_out) // 20), []
     for first in range(min(4, stride)):
-        views = [members[:: -(-len(members) // 24)] for members in held_out[first::stride]]
+        views = [members[:: -(-len(members) // max_views)] for members in held_out[first::stride]]
         chosen = images[np.concatenate(views)]
         distances = transforming_distances(model, chosen, chosen, device=model.device, distributed=False)
         results.append(one_view_trials(distances, np.repeat(np.arange(len(views)), [len(part) for part in views])))
@@ -85,7 +87,7 @@ def calibrate(model: Any, X: Any, y: Any = None, *, pairs: Any = None) -> Any:
     if len(sequences.members) < MIN_SEQUENCES:
         raise ValueError(f"Calibration needs at least {MIN_SEQUENCES} sequences; got {len(sequences.members)}.")
     nearest = [
-        score_held_out(clone(model).fit(fold.images, fold.y, pairs=fold.pairs), images, fold.held_out)[1]
+        score_held_out(clone(model).fit(fold.images, fold.y, pairs=fold.pairs), images, fold.held_out, max_views=8)[1]
         for fold in folds(images, sequences)
     ]
     model.held_out_distances_ = quantiles(np.concatenate(nearest))

@@ -9,7 +9,10 @@ __all__ = ['uses_colour', 'model_class', 'options_of', 'make_model']
 import inspect
 from typing import Any
 
+import numpy as np
+
 import mentalrot
+from ._contrastive import AUGMENTATIONS
 from ._embedding import feature_names, make_encoder
 from ._literal import Descent
 from ._preprocessing import ContrastNorm, LocalContrastNorm
@@ -46,6 +49,8 @@ def make_model(method: str = "auto", **options: Any) -> Any:
     options = {name: value for name, value in options.items() if value is not None}
     for name in sorted(options.keys() - options_of(method)):
         raise ValueError(f"The method {method!r} has no option {name!r}.")
+    for name in np.atleast_1d(options.get("augment", ())).tolist():  # before any training
+        check_choice("augment", name, AUGMENTATIONS)
     kind, features = model_class(method), options.get("features")
     own = inspect.signature(kind).parameters
     if "lcn" not in own:

@@ -53,7 +53,9 @@ def shift_weights(hidden: int = 32):
     images, sequence = shifting_textures(500)
     sampler = ViewSampler(group_sequences(len(images), sequence))
     generator = torch.Generator().manual_seed(SEED)
-    return fit_weights(torch.tensor(images).flatten(1), sampler, hidden, 2 * hidden, generator, steps=1500, learning_rate=0.01)[0]
+    return fit_weights(
+        torch.tensor(images).flatten(1), sampler, hidden, 2 * hidden, generator, steps=1500, learning_rate=0.01
+    )[0]
 
 
 def write_folders(root: Path, images: np.ndarray, names) -> None:

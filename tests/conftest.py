@@ -1,0 +1,52 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import photos, run, write_views
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
+    import torch
+
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    """A folder with views of 12 things, a gallery and queries of 4 others, and two fitted models."""
+    root = tmp_path_factory.mktemp("project")
+    write_views(root / "views", range(12), range(0, 360, 15))
+    write_views(root / "gallery", range(20, 24), [0])
+    write_views(root / "queries", range(20, 24), [30, 90, 210])
+    assert run("fit", root / "views", "-o", root / "orbit.mrot", "--method", "orbit", "--span", 360).status == 0
+    rbm = "--method", "rbm", "--hidden", 16, "--size", 16, "--max-steps", 60
+    assert run("fit", root / "views", "-o", root / "rbm.mrot", *rbm).status == 0
+    return root
+
+
+@pytest.fixture
+def photo():
+    return photos(0)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if path is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("MENTALROT_NO_SKIPS"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,70 @@
+"""Two real processes, joined by gloo on this machine's loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from support import run
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def torchrun(*arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    return subprocess.run(
+        [*launcher, "--master-port", free_port(), *map(str, arguments)], capture_output=True, text=True, timeout=240
+    )
+
+
+@pytest.mark.parametrize(
+    "command, model, options",
+    [("classify", "orbit.mrot", ["--top=2"]), ("search", "rbm.mrot", ["--shortlist=20", "--precision=float32"])],
+)
+def test_commands_give_one_process_s_answer_once(command, model, options, project):
+    arguments = command, project / model, project / "views", project / "queries", "--json", *options
+    shared, alone = torchrun("-m", "mentalrot", *arguments), run(*arguments).json
+    assert shared.returncode == 0, shared.stderr
+    for found, expected in zip(json.loads(shared.stdout), alone, strict=True):
+        key = "top" if command == "classify" else "matches"
+        assert [each["path"] for each in found[key]] == [each["path"] for each in expected[key]]
+        assert [each["distance"] for each in found[key]] == pytest.approx(
+            [each["distance"] for each in expected[key]], 1e-4
+        )
+
+
+SHARING = """
+import os, sys, numpy as np, mentalrot as mr
+from mentalrot._rbm import _FactorMatcher
+model, images = mr.load(sys.argv[1]), np.random.default_rng(0).random((21, 16, 16))
+alone = mr.transforming_distances(model, images[:5], images, distributed=False, precision="float32")
+scored, score = [], _FactorMatcher.score
+def counting(self, queries, gallery):
+    if sys.argv[2] == "die" and os.environ["RANK"] == "1":
+        os._exit(9)
+    scored.append(len(gallery))
+    return score(self, queries, gallery)
+_FactorMatcher.score = counting
+np.testing.assert_allclose(mr.transforming_distances(model, images[:5], images, precision="float32"), alone, 1e-4)
+print(sum(scored))
+"""
+
+
+@pytest.mark.parametrize("fate", ["live", "die"])
+def test_python_calls_share_the_work_and_a_death_is_an_error(fate, project):
+    """Started by hand, as on two nodes, so that no launcher is there to stop the survivor."""
+    common = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
+    command = [sys.executable, "-c", SHARING, project / "rbm.mrot", fate]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen(command, env=common | {"RANK": rank}, **pipes) for rank in "01"]
+    (first, error), (second, _) = (process.communicate(timeout=240) for process in processes)
+    if fate == "live":
+        assert (first, second) == ("10\n", "11\n"), error
+    else:
+        assert processes[0].returncode != 0 and not first and "no complete answer" in error

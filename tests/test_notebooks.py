@@ -1,0 +1,60 @@
+"""Each notebook, from top to bottom, in a process of its own."""
+
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+NOTEBOOKS = sorted([*ROOT.glob("nbs/*.ipynb"), *ROOT.glob("nbs/manual/*.ipynb")])
+FLAGS = ["real_data"] * bool(os.environ.get("MENTALROT_DATA")) + ["needs_triton"] * bool(
+    importlib.util.find_spec("triton")
+)
+RUN = """
+import sys
+from pathlib import Path
+from nbdev.test import test_nb
+skipped = {"real_data", "needs_triton"} - set(sys.argv[2:])
+sys.exit(not test_nb(Path(sys.argv[1]), skip_flags=skipped, do_print=True)[0])
+"""
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebook_runs(path):
+    done = subprocess.run([sys.executable, "-c", RUN, path, *FLAGS], cwd=path.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_real_data_cells_ran():
+    if "real_data" not in FLAGS:
+        pytest.skip("the notebooks' cells on real data were left out: set MENTALROT_DATA")
+    assert os.path.isdir(os.environ["MENTALROT_DATA"])
+
+
+def test_a_failing_cell_fails_its_notebook(tmp_path):
+    notebook = json.loads(NOTEBOOKS[0].read_text())
+    cell = {"cell_type": "code", "source": "assert False", "metadata": {}, "outputs": [], "execution_count": None}
+    (tmp_path / "bad.ipynb").write_text(json.dumps(notebook | {"cells": [cell]}))
+    done = subprocess.run([sys.executable, "-c", RUN, tmp_path / "bad.ipynb"], capture_output=True, text=True)
+    assert done.returncode == 1 and "AssertionError" in done.stdout + done.stderr
+
+
+def test_notebooks_import_only_from_lower_numbers():
+    code = {
+        path.name: "\n".join(
+            "".join(cell["source"]) for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"
+        )
+        for path in ROOT.glob("nbs/[0-9]*.ipynb")
+    }
+    home = {found[1]: name for name, text in code.items() if (found := re.search(r"default_exp (\w+)", text))}
+    later = [
+        (name, module)
+        for name, text in code.items()
+        for module in re.findall(r"from mentalrot\.(\w+) ", text)
+        if home[module] > name
+    ]
+    assert len(home) > 40 and not later

@@ -1,0 +1,122 @@
+"""What must hold for every model and any input."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mentalrot as mr
+
+KINDS = {
+    "plain": {"method": "plain"},
+    "network": {"method": "plain", "features": "gradients+cnn", "whiten": True, "max_steps": 3},
+    "orbit": {"method": "orbit"},
+    "rbm": {"method": "rbm", "n_hidden": 8, "max_steps": 30},
+    "dual": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "sides": 2, "features": "pca"},
+    "folded": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "features": "autoencoder"},
+    "auto": {"features": "gradients"},
+}
+seeds, sizes = st.integers(0, 10**6), st.integers(1, 12)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def model(request, project):
+    images, sequence = mr.read_sequences(project / "views", 8)
+    return mr.make_model(**KINDS[request.param], random_state=0).fit(images, sequence)
+
+
+def images(seed, count):
+    return np.random.default_rng(seed).integers(0, 256, (count, 8, 8), np.uint8)
+
+
+def distances(model, queries, gallery, **options):
+    return mr.transforming_distances(model, queries, gallery, precision="float32", **options)
+
+
+@given(seeds, sizes, sizes, st.sampled_from([1, 10**5, 10**6]))
+def test_batching_budget_and_gallery_order_change_nothing(model, seed, n_queries, n_gallery, budget):
+    queries, gallery = images(seed, min(4, n_queries)), images(seed + 1, n_gallery)
+    expected, order = distances(model, queries, gallery), np.random.default_rng(seed).permutation(n_gallery)
+    close = {"rtol": 1e-3, "atol": 1e-3}
+    np.testing.assert_allclose(
+        distances(model, queries, gallery[order], memory_budget=budget), expected[:, order], **close
+    )
+    np.testing.assert_allclose(distances(model, queries[-1:], gallery), expected[-1:], **close)
+    knn = mr.TransformingKNN(model, n_gallery, precision="float32").fit(gallery, np.arange(n_gallery))
+    np.testing.assert_allclose(knn.kneighbors(queries)[0], np.sort(expected), **close)
+
+
+@given(seeds, sizes)
+def test_saving_then_loading_changes_nothing(model, tmp_path, seed, count):
+    knn = mr.TransformingKNN(model).fit(images(seed, count), [f"n°{number % 3}" for number in range(count)])
+    mr.save(knn, tmp_path / "knn")
+    again, queries = mr.load(tmp_path / "knn"), images(seed + 1, 3)
+    np.testing.assert_array_equal(again.kneighbors(queries, count), knn.kneighbors(queries, count))
+    np.testing.assert_array_equal(again.predict(queries), knn.predict(queries))
+
+
+def test_the_type_and_layout_of_an_array_change_nothing(model):
+    queries, gallery = images(0, 4), images(1, 5)
+    expected, locked = distances(model, queries, gallery), queries.astype(np.float32)
+    locked.flags.writeable = False
+    strided = np.repeat(queries, 2, axis=2)[:, :, ::2]
+    for same in (
+        locked,
+        queries.astype(">f8"),
+        strided,
+        np.asfortranarray(queries),
+        torch.tensor(queries),
+        queries.reshape(4, -1),
+    ):
+        np.testing.assert_array_equal(distances(model, same, gallery), expected)
+    np.testing.assert_array_equal(locked, queries)
+
+
+def test_a_shortlist_returns_finished_distances(model):
+    queries, gallery = images(0, 5), images(1, 30)
+    found, index = (
+        mr.TransformingKNN(model, 3, shortlist=10, precision="float32").fit(gallery, range(30)).kneighbors(queries)
+    )
+    np.testing.assert_allclose(found, np.take_along_axis(distances(model, queries, gallery), index, 1), rtol=1e-3)
+
+
+def test_exact_ties_go_to_the_lower_index(model):
+    gallery = images(0, 3)[[0, 1, 2] * 7]
+    index = mr.TransformingKNN(model, 7).fit(gallery, range(21)).kneighbors(images(1, 4))[1]
+    np.testing.assert_array_equal(index, index[:, :1] % 3 + 3 * np.arange(7))
+
+
+@pytest.mark.parametrize(
+    "queries, cause",
+    [
+        (np.full((1, 8, 8), np.nan), "NaN"),
+        (np.full((1, 8, 8), np.inf), "infinity"),
+        (np.zeros((1, 9, 9)), "shape"),
+        (np.zeros((0, 8, 8)), "no images"),
+    ],
+)
+def test_bad_arrays_say_what_is_wrong(model, queries, cause):
+    with pytest.raises(ValueError, match=cause):
+        distances(model, queries, images(0, 2))
+
+
+UNTOUCHED = """
+import random, numpy as np, torch, matplotlib
+def state():
+    return (random.getstate(), str(np.random.get_state()), torch.get_rng_state().tolist(), torch.get_num_threads(),
+            torch.is_grad_enabled(), torch.get_float32_matmul_precision(), repr(matplotlib.rcParams))
+images, before = np.random.default_rng(0).random((48, 8, 8)), state()
+import mentalrot as mr
+for model in (mr.make_model("rbm", n_hidden=4, max_steps=2, features="pca"), mr.make_model(max_steps=2)):
+    mr.transforming_distances(model.fit(images, np.arange(48) // 6), images, images)
+assert state() == before
+"""
+
+
+def test_no_global_state_changes():
+    done = subprocess.run([sys.executable, "-c", UNTOUCHED], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,94 @@
+"""Files that releases have written must open, and give the answers that they gave then.
+
+`python tests/test_saved_files.py` adds any that are missing for the current format. Never change one that is there.
+"""
+
+import contextlib
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.decomposition import PCA
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from support import photos
+
+import mentalrot as mr
+from mentalrot._files import FORMAT_VERSION
+
+SAVED = Path(__file__).parent / "saved"
+IMAGES = np.arange(6 * 36).reshape(6, 6, 6) ** 2 % 251 / 255
+
+
+def write_images(folder):
+    for number, image in enumerate(IMAGES):
+        Image.fromarray((255 * image).round().astype(np.uint8)).save(Path(folder) / f"{number}.png")
+    return folder
+
+
+def answers(path):
+    thing = mr.load(path)
+    if isinstance(thing, mr.GalleryIndex):
+        with tempfile.TemporaryDirectory() as folder:
+            results = mr.search(mr.load(path.with_name("OrbitModel.mrot")), thing, write_images(folder), 3)
+        return [[match.distance + int(match.label) for match in result.matches] for result in results]
+    if isinstance(thing, mr.DinoFeatures):  # its weights are not in the file
+        return [thing.size, *thing.range_]
+    if hasattr(thing, "kneighbors"):
+        return (thing.kneighbors(IMAGES)[0][:, 0] + thing.predict(IMAGES).astype(int)).tolist()
+    if hasattr(thing, "transform"):
+        return thing.transform(IMAGES.reshape(-1, thing.n_features_in_))[:, :4].tolist()
+    return mr.transforming_distances(thing, IMAGES[:3], IMAGES[3:], precision="float32").tolist()
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.mrot")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_it_opens_and_answers_as_it_did(path):
+    np.testing.assert_allclose(answers(path), json.loads(path.with_suffix(".json").read_text()), rtol=1e-3, atol=1e-3)
+
+
+def test_every_kind_has_a_file():
+    kinds = {name for name in mr.__all__ if hasattr(getattr(mr, name), "fit")} | {"GalleryIndex"}
+    assert kinds <= {path.stem for path in SAVED.glob(f"v{FORMAT_VERSION}/*.mrot")}
+
+
+def add_missing_files():
+    images = np.stack([photos(thing, angle).resize((6, 6)) for thing in range(8) for angle in range(0, 360, 30)]) / 255
+    y, folder, seeded = np.arange(96) // 12, SAVED / f"v{FORMAT_VERSION}", {"max_steps": 20, "random_state": 0}
+    rbm = mr.make_model("rbm", n_hidden=4, lcn=3, features="pca", sides=2, **seeded).fit(images, y)
+    orbit = mr.calibrate(mr.make_model("orbit", span=360, rank=6).fit(images, y), images, y)
+    orbit.framing_ = mr.Framing(6, crop=0.9)
+    rows = images.reshape(96, -1)
+    small = {"plain": mr.EmbeddingModel(), "orbit": mr.OrbitModel(rank=6)}
+    with tempfile.TemporaryDirectory() as gallery, contextlib.chdir(gallery):
+        index = mr.GalleryIndex("OrbitModel.mrot").add(orbit, write_images("."))
+        index._real_paths = index.paths
+    things = [
+        rbm,
+        orbit,
+        index,
+        mr.make_model("plain", features="pixels+pca", whiten=True).fit(images, y),
+        mr.ModelSelector(small).fit(images, y),
+        mr.TransformingKNN(rbm, 3).fit(images[::8], y[::8].astype(str)),
+        mr.AugmentedKNN(rbm, n_samples=2, interval=2, random_state=0).fit(images[::12], y[::12]),
+        mr.ApertureFeatures(8, 2, **seeded).fit(images.reshape(48, 2, 6, 6)),
+        mr.ContractiveAutoencoder(4, **seeded).fit(images),
+        mr.ContrastiveEncoder(4, **seeded).fit(images, y),
+        *(
+            kind.fit(images)
+            for kind in (mr.ContrastNorm(), mr.LocalContrastNorm(3), mr.GradientHistograms(2), mr.DinoFeatures())
+        ),
+        make_pipeline(StandardScaler(), FrozenEstimator(PCA(4).fit(rows))).fit(rows, y),
+    ]
+    folder.mkdir(parents=True, exist_ok=True)
+    for thing in things:
+        if not (path := folder / f"{type(thing).__name__}.mrot").exists():
+            mr.save(thing, path)
+            path.with_suffix(".json").write_text(json.dumps(answers(path)) + "\n")
+
+
+if __name__ == "__main__":
+    add_missing_files()

@@ -1,0 +1,83 @@
+"""The estimators keep scikit-learn's conventions."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import mentalrot as mr
+
+ESTIMATORS = [
+    mr.ContrastNorm(),
+    mr.ContractiveAutoencoder(3, max_steps=3),
+    mr.ApertureFeatures(4, 2, n_frames=1, max_steps=3, batch_size=8),
+    mr.GatedRBM(2, max_steps=3, batch_size=8),
+    mr.EmbeddingModel(),
+    mr.EmbeddingModel(whiten=True),
+    mr.OrbitModel(),
+    mr.ModelSelector({"plain": mr.EmbeddingModel()}),
+    mr.TransformingKNN(),
+    mr.AugmentedKNN(),
+    mr.LocalContrastNorm(3),
+    mr.GradientHistograms(2),
+    mr.ContrastiveEncoder(4, max_steps=1),
+]
+
+# The only failures allowed, known by their message. The API reference lists them.
+EXCEPTIONS = {
+    "are not square images": "a spatial estimator cannot read the checks' rows of 2, 3, 5 or 10 values as images",
+    "Every sequence has only one image": "the check gives each sample a y of its own, so there is no sequence",
+}
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_estimator_checks(estimator):
+    outcomes = check_estimator(estimator, on_fail=None, on_skip=None)
+    failures = {
+        outcome["check_name"]: f"{outcome['exception']} {outcome['exception'].__cause__}"
+        for outcome in outcomes
+        if outcome["status"] == "failed"
+    }
+    assert not {name: text for name, text in failures.items() if not any(known in text for known in EXCEPTIONS)}
+    assert sum(outcome["status"] == "passed" for outcome in outcomes) >= 15
+
+
+@pytest.fixture(scope="module")
+def data(project):
+    return mr.read_sequences(project / "views")
+
+
+def test_grid_search_and_cross_validation_share_the_trained_model(project, data):
+    orbit, plain = mr.load(project / "orbit.mrot"), mr.make_model("plain").fit(data[0])
+    knn, images, labels = mr.TransformingKNN(orbit), data[0][::6], data[1][::6]
+    assert clone(knn).model is orbit
+    assert cross_val_score(knn, images, labels, cv=2).mean() == 1
+    grid = GridSearchCV(knn, {"model": [FrozenEstimator(plain), FrozenEstimator(orbit)], "n_neighbors": [1, 2]}, cv=2)
+    assert isinstance(grid.fit(images, labels).best_estimator_.model.estimator, mr.OrbitModel)
+    with pytest.raises(ValueError, match="never retrained"):
+        knn.set_params(model__ridge=1)
+
+
+def test_pipelines_pickle_and_save(data, tmp_path):
+    images, labels = data
+    pipeline = make_pipeline(mr.LocalContrastNorm(5), mr.GradientHistograms(), mr.TransformingKNN()).fit(
+        images[::2], labels[::2]
+    )
+    assert pipeline.score(images[1::2], labels[1::2]) > 0.9
+    mr.save(pipeline, tmp_path / "pipeline")
+    for copy in (pickle.loads(pickle.dumps(pipeline)), mr.load(tmp_path / "pipeline")):
+        np.testing.assert_array_equal(copy.predict(images), pipeline.predict(images))
+
+
+def test_a_frozen_transformer_is_not_refitted(data):
+    encoder = mr.ContractiveAutoencoder(4, max_steps=3).fit(data[0])
+    model = mr.EmbeddingModel(FrozenEstimator(encoder)).fit(data[0][:5])
+    codes = encoder.transform(data[0][:2])
+    assert mr.transforming_distances(model, data[0][:1], data[0][1:2]) == pytest.approx(
+        np.linalg.norm(codes[0] - codes[1]), 1e-3
+    )
