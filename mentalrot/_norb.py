@@ -117,7 +117,7 @@ def _pixels(run: Run, data: NorbSplit, row: str, model: Any) -> None:
     for size, accuracy in (curve | {len(data.gallery): test[1]}).items():
         run.record(_BY_SIZE, row, size, accuracy, ["gallery images", "accuracy, %"])
 
-# %% ../nbs/52_norb.ipynb #bb7a11a8
+# %% ../nbs/52_norb.ipynb #44bb4a6d
 def _try_size(run: Run, seed: int, name: str, hidden: int) -> float:
     data, model = _split(run, seed), _rbm(run, seed, name, hidden)
     some = slice(run.settings.queries // 2)
@@ -209,5 +209,5 @@ EXPERIMENT = Experiment(
         "elevation_step": 1,
     },
     quick={"hidden": [16], "steps": 200, "queries": 100, "pool": 400, "feature_sizes": [32], "elevation_step": 9},
-    seeds=3,
+    seeds=2,
 )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GatedRBM']
 
-# %% ../nbs/25_gated_rbm.ipynb #712d0996
+# %% ../nbs/25_gated_rbm.ipynb #f3f7fc0f
 import dataclasses
 from typing import Any, Self
 
@@ -16,10 +16,12 @@ from torch import Tensor
 from ._contrastive_divergence import fit_weights
 from ._energy import Weights
 from mentalrot._factor_space import (
+    SOFTENING,
     FactorSpace,
     Solver,
     descend_in_bfloat16,
     descend_in_factor_space,
+    estimated_distances,
     factor_distances,
     has_bfloat16_products,
 )
@@ -31,7 +33,7 @@ from ._runtime import Seed, check_number, checksum, make_generator, resolve_devi
 from ._sequences import ViewSampler, group_sequences
 from ._training import check_weight_count
 
-# %% ../nbs/25_gated_rbm.ipynb #218ca844
+# %% ../nbs/25_gated_rbm.ipynb #a062eef5
 class _LiteralMatcher(Matcher):
     def __init__(self, w: Weights, search: Descent, g: FeatureMap) -> None:
         self.w, self.search, self.g = w, search, g
@@ -51,7 +53,7 @@ class _FoldedMatcher(_LiteralMatcher):
     def __init__(self, w: Weights, search: Descent, g: FeatureMap) -> None:
         super().__init__(w, search, g)
         self.folded = FoldedSearch(w, search, g)
-        self.unmoved = FoldedSearch(w, dataclasses.replace(search, steps=0), g)
+        self.unmoved = FoldedSearch(w, dataclasses.replace(search, steps=0, start_scale=SOFTENING), g)
         self.has_shortlist = search.sides == 1 and search.steps >= 10
 
     def score_groups(self, queries: Tensor, gallery: Tensor) -> Tensor:
@@ -78,6 +80,8 @@ class _FactorMatcher(_LiteralMatcher):
     def __init__(self, w: Weights, search: Descent, solve: Solver) -> None:
         super().__init__(w, search, identity)
         self.space, self.solve = FactorSpace(w), solve
+        rough = solve is descend_in_bfloat16
+        self.rough_space = FactorSpace(Weights(*(part.bfloat16() for part in w))) if rough else self.space
         self.has_shortlist = search.steps >= 10
 
     def prepare_gallery(self, images: Tensor) -> Tensor:
@@ -93,7 +97,7 @@ class _FactorMatcher(_LiteralMatcher):
         return self.score_groups(queries, gallery).T
 
     def estimate(self, queries: Tensor, gallery: Tensor) -> Tensor:
-        return factor_distances(self.space, queries, gallery, dataclasses.replace(self.search, steps=0)).T
+        return estimated_distances(self.rough_space, queries, gallery).T
 
     def working_bytes(self, width: int) -> tuple[int, int]:
         hidden = len(self.w.U)

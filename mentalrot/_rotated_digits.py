@@ -31,7 +31,7 @@ def turning_dots(count: int, seed: int, side: int = 28) -> np.ndarray:
     disc = np.clip(side / 2 - 1 - np.hypot(*np.indices((side, side)) - (side - 1) / 2), 0, 1).astype(np.float32)
     return np.stack([disc * rotated(dots, rng.uniform(0, 360, count)) for _ in range(2)], 1)
 
-# %% ../nbs/55_rotated_digits.ipynb #8407f5e0
+# %% ../nbs/55_rotated_digits.ipynb #b00227e8
 def _digits(run: Run, seed: int) -> tuple[str, list[tuple[np.ndarray, np.ndarray]]]:
     rng, parts = np.random.default_rng(seed), []
     try:
@@ -166,5 +166,5 @@ EXPERIMENT = Experiment(
         "labels": [100],
         "queries": 1000,
     },
-    seeds=3,
+    seeds=2,
 )

@@ -50,14 +50,14 @@ def _unpack(keys: Tensor) -> tuple[Tensor, Tensor]:
 def _smallest(parts: list[Tensor], count: int) -> Tensor:
     return torch.cat(parts, 1).topk(count, largest=False, sorted=False).values
 
-# %% ../nbs/27_search.ipynb #022fb66d
+# %% ../nbs/27_search.ipynb #58e693fe
 def shortlist_size(shortlist: int | str | None, gallery_size: int, k: int) -> int | None:
     "How many candidates to finish for each query, or None for all."
     if shortlist is None:
         return None
     if shortlist == "auto":
-        size = max(1024, gallery_size // 16, 32 * k)
-        return size if 3 * size <= gallery_size else None
+        size = max(384, gallery_size // 50, 16 * k)
+        return size if 8 * size <= gallery_size else None
     check_number("shortlist", shortlist, 1, integer=True)
     return max(int(shortlist), k) if max(int(shortlist), k) < gallery_size else None
 

@@ -22,7 +22,7 @@ from ._running import Experiment, Run
 from ._runtime import to_numpy, to_tensor
 from ._trials import best_key, percent, with_index
 
-# %% ../nbs/58_shepard_metzler.ipynb #93035622
+# %% ../nbs/58_shepard_metzler.ipynb #2db4a2e1
 ARMS = [arms for arms in itertools.product((1, 2, 3, 4), repeat=4) if sum(arms) == 9 and min(arms[1:3]) > 1]
 AXES = {"in the plane": np.array([0, 0, 1.0]), "in depth": np.array([0, 1.0, 0])}
 VIEWS, MIRROR = 18, np.diag([-1.0, 1, 1])
@@ -34,8 +34,8 @@ def cube_centres(arms: tuple[int, ...]) -> np.ndarray:
     return centres - centres.mean(0)
 
 
-def render(centres: np.ndarray, pose: np.ndarray) -> np.ndarray:
-    "A 32×32 view, after the orthogonal matrix `pose`. The viewer looks down the z axis."
+def render(centres: np.ndarray, pose: np.ndarray, side: int = 32) -> np.ndarray:
+    "A view, after the orthogonal matrix `pose`. The viewer looks down the z axis."
     picture = Image.new("L", (128, 128))
     canvas, faces = ImageDraw.Draw(picture), []
     for axis in range(3):
@@ -46,17 +46,20 @@ def render(centres: np.ndarray, pose: np.ndarray) -> np.ndarray:
         canvas.polygon(
             [(63.5 + 14 * x, 63.5 - 14 * y) for x, y, _ in corners], fill=round(90 + 165 * light), outline=40
         )
-    return np.asarray(picture.reduce(4))
+    return np.asarray(picture.reduce(128 // side))
 
 
-def turning_figures(shapes: list[tuple[int, ...]], count: int, axis: np.ndarray, seed: int) -> np.ndarray:
-    "`[count, 2, VIEWS, 32, 32]`: figures in random poses, and their mirror images, in steps of 20° about `axis`."
-    turns = Rotation.from_rotvec(2 * np.pi * np.arange(VIEWS)[:, None] / VIEWS * axis).as_matrix()
-    figures = zip(itertools.cycle(map(cube_centres, shapes)), Rotation.random(count, seed).as_matrix())
+def turning_figures(shapes: list[tuple[int, ...]], count: int, name: str, seed: int) -> np.ndarray:
+    "`[count, 2, VIEWS, 32, 32]`: figures in random poses, and their mirror images, in steps of 20°."
+    rng, from_above = np.random.default_rng(seed), Rotation.from_euler("x", 25, degrees=True).as_matrix()
+    on_a_face = Rotation.create_group("O")[rng.integers(24, size=count)]
+    poses = (Rotation.from_rotvec(rng.uniform(0, 2 * np.pi, (count, 1)) * [0, 1, 0]) * on_a_face).as_matrix()
+    turns = Rotation.from_rotvec(2 * np.pi * np.arange(VIEWS)[:, None] / VIEWS * AXES[name]).as_matrix()
+    views = from_above @ turns if name == "in depth" else turns @ from_above
     return np.array(
         [
-            [[render(centres, turn @ hand @ pose) for turn in turns] for hand in (np.eye(3), MIRROR)]
-            for centres, pose in figures
+            [[render(centres, view @ hand @ pose) for view in views] for hand in (np.eye(3), MIRROR)]
+            for centres, pose in zip(itertools.cycle(map(cube_centres, shapes)), poses)
         ]
     )
 
@@ -66,7 +69,7 @@ def walk(distances: np.ndarray, steps: np.ndarray, threshold: float) -> tuple[np
     first = np.where(distances <= threshold, steps, np.inf).min(1)
     return np.isfinite(first), np.minimum(first, steps.max())
 
-# %% ../nbs/58_shepard_metzler.ipynb #403a6d53
+# %% ../nbs/58_shepard_metzler.ipynb #9fc76a3a
 def _trial_distances(engine: Engine, figures: np.ndarray, learned: bool) -> np.ndarray:
     "From each figure's first view to every view of itself and of its mirror image: `[figures, 2, VIEWS, offsets]`."
     rows = to_tensor(engine.gallery(with_index(figures)[0]), engine.device).view(len(figures), 2 * VIEWS, -1)
@@ -81,11 +84,11 @@ def _one_axis(run: Run, seed: int, name: str) -> None:
     shapes = [ARMS[number] for number in np.random.default_rng(seed).permutation(len(ARMS))]
     counts = run.settings.figures, run.settings.trials, run.settings.trials
     training, validation, test = (
-        turning_figures(part, count, AXES[name], 3 * seed + number)
+        turning_figures(part, count, name, 3 * seed + number)
         for number, (part, count) in enumerate(zip((shapes[8:], shapes[:4], shapes[4:8]), counts, strict=True))
     )
     options = {"span": 360, "cyclic": True, "device": run.device}
-    model = make_model("orbit", features="gradients", rank=512, **options).fit(*with_index(training))
+    model = make_model("orbit", features="gradients", whiten=True, rank=512, **options).fit(*with_index(training))
     engine, steps = Engine(model, device=run.device), abs(model.offsets_).round() / 20
     angles, is_same = 20 * np.minimum(np.arange(VIEWS), VIEWS - np.arange(VIEWS)), np.array([[True], [False]])
     for row, learned in {name: True, f"{name}, nothing learned": False}.items():
@@ -107,10 +110,9 @@ def _one_axis(run: Run, seed: int, name: str) -> None:
                     taken[:, 0, at][called_same[:, 0, at]].mean(),
                     ["angle, degrees", "steps"],
                 )
-        if learned:
-            line = linregress(
-                np.broadcast_to(angles, taken[:, 0].shape)[called_same[:, 0]], taken[:, 0][called_same[:, 0]]
-            )
+        recognised = np.broadcast_to(angles, taken[:, 0].shape)[called_same[:, 0]]
+        if learned and len(np.unique(recognised)) > 1:  # a line needs two angles
+            line = linregress(recognised, taken[:, 0][called_same[:, 0]])
             run.record("Summary", row, "degrees for each step", 1 / line.slope)
             run.record("Summary", row, "r², %", 100 * line.rvalue**2)
     turns = [align(model, figure[0], figure[4], device=run.device) for figure in test[:3, 0]]

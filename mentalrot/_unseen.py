@@ -88,7 +88,7 @@ def make_task(name: str, seed: int, draws: int) -> Task:
         *with_index(things[: count // 2]), list(one_view_episodes(things[count // 2 :], draws, rng)), name == "COIL-20"
     )
 
-# %% ../nbs/57_unseen.ipynb #12bf485a
+# %% ../nbs/57_unseen.ipynb #c02ee15e
 def _score(run: Run, name: str, row: str, model: Any, task: Task) -> None:
     engine, right, errors = Engine(model, device=run.device), [], []
     for gallery, queries in task.episodes:
@@ -170,5 +170,5 @@ EXPERIMENT = Experiment(
     _work,
     full={"data": ["NORB", "COIL-20", "faces", "digits"], "draws": 12, "steps": 0, "pretrained": 1, "norb_seeds": 2},
     quick={"data": ["COIL-20", "faces"], "draws": 2, "steps": 20, "pretrained": 0},
-    seeds=4,
+    seeds=3,
 )
