@@ -2,14 +2,14 @@
 # nbs/_quarto.yml links here, so paths are relative to nbs/.
 project:
   type: website
+  output-dir: _docs
   render: ["*.ipynb", "manual/*.ipynb", "manual/*.md"]
 
-metadata-files: [nbdev.yml]
 filters: [readme_links.lua]
 
 format:
   html:
-    theme: cosmo
+    theme: default # the others fetch fonts from the internet
     css: styles.css
     toc: true
     html-math-method: mathml # needs no script, so the mathematics shows offline
@@ -17,6 +17,7 @@ format:
       body-width: 960px
 
 website:
+  title: mentalrot
   page-navigation: true
   search: true
   sidebar:

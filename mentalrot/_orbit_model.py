@@ -36,7 +36,7 @@ from mentalrot._runtime import (
 from ._sequences import Sequences, group_sequences
 from ._timing import Timing, agreed_periods, time_sequences
 
-# %% ../nbs/39_orbit_model.ipynb #a6a34326
+# %% ../nbs/39_orbit_model.ipynb #fb73211a
 class _OrbitMatcher(EmbeddingMatcher):
     def __init__(self, model: "OrbitModel", device: torch.device) -> None:
         super().__init__(model, device)
@@ -58,13 +58,15 @@ class _OrbitMatcher(EmbeddingMatcher):
         offset = self.offsets(self.prepare_queries(target), self.prepare_gallery(source)).item()
         on_the_way = (self.steps * offset >= 0) & (self.steps.abs() <= abs(offset))
         film = Orbit(*(torch.as_tensor(part, device=source.device) for part in self.film_maps))
-        return film.views(source)[on_the_way, 0], offset
+        # What lies outside the maps' axes cannot be turned, and would stay behind as a ghost of the source.
+        turned = (film.views(source)[on_the_way, 0] @ film.axes @ film.axes.T)[1:]
+        return torch.cat([source, turned]), offset
 
     def working_bytes(self, width: int) -> tuple[int, int]:
         count, rank, _ = self.orbit.changes.shape
         return 16 * (width + count * rank), 40 + 4 * count
 
-# %% ../nbs/39_orbit_model.ipynb #4d221423
+# %% ../nbs/39_orbit_model.ipynb #886cd165
 class OrbitModel(EmbeddingModel):
     """Learn the step that sequences repeat, and search along its orbit.
 
@@ -141,7 +143,7 @@ class OrbitModel(EmbeddingModel):
             return tuple(map(to_numpy, orbit))
 
         self.maps_ = maps(True, self.rank)
-        self.film_maps_ = maps(False, min(128, self.rank)) if self.features != "pixels" or self.whiten else None
+        self.film_maps_ = maps(False, min(256, self.rank)) if self.features != "pixels" or self.whiten else None
         self.timings_, self.unit_ = dict(zip(sequences.names, timings, strict=True)), "frames"
         if self.span is not None:
             typical = timings[0].frames * abs(timings[0].pace)

@@ -123,7 +123,7 @@ class _Narrated(Matcher):
     def working_bytes(self, width: int) -> tuple[int, int]:
         return self.judge.working_bytes(width)
 
-# %% ../nbs/42_selection.ipynb #49869d24
+# %% ../nbs/42_selection.ipynb #7a40cbb3
 class ModelSelector(Model):
     """Try several models, and become the best.
 
@@ -243,7 +243,8 @@ class ModelSelector(Model):
 
     def _fit_turning_model(self, images: np.ndarray, sequences: Sequences) -> None:
         judge = self.best_model_._matcher(SearchOptions(torch.device("cpu")))
-        if type(judge).turn is Matcher.turn:
+        features = set(feature_names(getattr(self.best_model_, "features", None)))
+        if type(judge).turn is Matcher.turn or (features and features <= {"aperture", "cnn", "dinov2"}):
             options = {name: getattr(self, name) for name in ("span", "turns", "cyclic", "max_gap", "device")}
             model = make_model("orbit", features="gradients", **options).set_params(
                 preprocessor=self.best_model_.preprocessor

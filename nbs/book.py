@@ -1,6 +1,7 @@
 """What the notebooks share and the package doesn't need: the run settings of settings.ini, and toy data."""
 
 import configparser
+import functools
 import json
 import os
 from pathlib import Path
@@ -79,6 +80,21 @@ def tables(found, *names: str) -> Markdown:
     return Markdown("\n\n".join(map(found.markdown, names)))
 
 
+def cells(found, table: str):
+    """A function of a row and a column, which gives that cell's mean."""
+    return functools.partial(found.mean, table)
+
+
+def beside_published(found, table: str, published: dict[str, list]) -> Markdown:
+    """A table, with each row's published figures in brackets after ours."""
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in found.markdown(table).splitlines()]
+    rows[0][0] += " (published)"
+    for row in rows:
+        for column, figure in enumerate(published.get(row[0], []), 1):
+            row[column] += f" ({figure})" if figure else ""
+    return Markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+
 def picture(found, name: str):
     return Picture((RESULTS / f"{found.name}-{name}.png").read_bytes())
 
@@ -96,3 +112,8 @@ def claims(*rows: tuple[str, bool | None, str]) -> Markdown:
     verdicts = {True: "holds", False: "**does not hold**", None: "cannot be tested here"}
     lines = [f"| {claim} | {verdicts[holds]} | {evidence} |" for claim, holds, evidence in rows]
     return Markdown("\n".join(["| Claim | Verdict | Evidence |", "| ------ | --- | ------ |", *lines]))
+
+
+def exceeds(claim: str, first: float, second: float, by: float = 0) -> tuple[str, bool, str]:
+    """A row for `claims`, which holds if `first` is above `second` by more than `by`."""
+    return claim, bool(first > second + by), f"{first:.1f} against {second:.1f}"

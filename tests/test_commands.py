@@ -190,7 +190,7 @@ def test_a_missing_gpu_gets_advice(command, monkeypatch):
 
 
 def test_help_needs_no_torch():
-    script = "import sys; from mentalrot._cli import make_parser; make_parser().format_help(); sys.exit('torch' in sys.modules)"
+    script = "import sys, mentalrot._cli as cli; cli.make_parser().format_help(); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -31,9 +31,7 @@ class HistogramModel(Model):
 def test_it_reaches_the_commands_and_auto(project, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mentalrot._histogram", types.SimpleNamespace(HistogramModel=HistogramModel))
     monkeypatch.setitem(mentalrot._METHODS, "histogram", ("HistogramModel", "_histogram"))
-    monkeypatch.setitem(
-        mentalrot._PUBLIC, "HistogramModel", "_histogram"
-    )  # `__init__` derives this from the other
+    monkeypatch.setitem(mentalrot._PUBLIC, "HistogramModel", "_histogram")  # `__init__` derives this from the other
     assert run("fit", project / "views", "-o", tmp_path / "m", "--method", "histogram").status == 0
     assert run("index", tmp_path / "m", project / "gallery", "-o", tmp_path / "i").status == 0
     found = run(

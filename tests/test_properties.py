@@ -106,6 +106,7 @@ def test_bad_arrays_say_what_is_wrong(model, queries, cause):
 
 UNTOUCHED = """
 import random, numpy as np, torch, matplotlib
+import sklearn.decomposition  # it imports rich, where that is installed, and rich draws a random number
 def state():
     return (random.getstate(), str(np.random.get_state()), torch.get_rng_state().tolist(), torch.get_num_threads(),
             torch.is_grad_enabled(), torch.get_float32_matmul_precision(), repr(matplotlib.rcParams))

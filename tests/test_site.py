@@ -13,11 +13,15 @@ from urllib.parse import unquote, urldefrag
 import pytest
 from support import ROOT
 
-PAGES = [
-    path.relative_to(ROOT / "nbs").with_suffix(".html").as_posix()
-    for pattern in ("*.ipynb", "manual/*.ipynb", "manual/*.md")
-    for path in sorted((ROOT / "nbs").glob(pattern))
-]
+
+def pages(*patterns):
+    """nbdev names a page as its notebook, less the number."""
+    sources = [path.relative_to(ROOT / "nbs") for each in patterns for path in sorted((ROOT / "nbs").glob(each))]
+    return [path.with_suffix(".html").as_posix().lstrip("0123456789_") for path in sources]
+
+
+CHAPTERS = pages("[0-9]*.ipynb")
+PAGES = pages("index.ipynb", "manual/*.ipynb", "manual/*.md") + CHAPTERS
 
 FACTS = """() => {
     const all = selector => [...document.querySelectorAll(selector)];
@@ -75,7 +79,7 @@ def test_the_site(browser, site):
         assert "$" not in found["prose"] and "| ---" not in found["prose"], name
         assert found["overflow"] <= 0, name
     assert not elsewhere, "the site must work offline"
-    assert len(facts["10_energy.html"]["formulas"]) > 5 and facts["52_norb.html"]["images"]
+    assert len(facts["energy.html"]["formulas"]) > 5 and facts["norb.html"]["images"]
 
     for name, found in facts.items():
         for link in (link for link in found["links"] if link.startswith(address)):
@@ -86,8 +90,8 @@ def test_the_site(browser, site):
 
     sidebar = [name or "index.html" for name in facts["index.html"]["sidebar"]]
     assert sorted(sidebar) == sorted(PAGES) and sidebar[:2] == ["index.html", "manual/tutorial.html"]
-    assert [name for name in sidebar if name[0].isdigit()] == [name for name in PAGES if name[0].isdigit()]
+    assert sidebar[-len(CHAPTERS) :] == CHAPTERS
 
     page.goto(address)
     page.locator("input.aa-Input").first.press_sequentially("Shepard")
-    page.locator(".aa-Panel a[href*='58_shepard_metzler']").first.wait_for()
+    page.locator(".aa-Panel a[href*='shepard_metzler']").first.wait_for()
