@@ -60,7 +60,7 @@ def split_faces(identity: np.ndarray, split: int, seed: int, photos: list[int] |
         gallery += kept
     return FaceSplit(*(np.array(part, int) for part in (gallery, validation, test, alone or gallery)))
 
-# %% ../nbs/53_faces.ipynb #d12b97a3
+# %% ../nbs/53_faces.ipynb #64d2e043
 _SPLITS = {"all photos": (1, None), "split 1": (1, [2, 3, 4, 5]), "split 2": (2, [2, 3, 4, 5])}
 
 
@@ -94,8 +94,9 @@ def _one_split(run: Run, seed: int, name: str) -> None:
             .score(images[split.validation], identity[split.validation])
         )
 
+    pairs = np.argwhere(labels[:, None] == labels)
     models = {
-        m: GatedRBM(m, max_steps=run.settings.steps, **run.options(seed)).fit(gallery, labels)
+        m: GatedRBM(m, max_steps=run.settings.steps, **run.options(seed)).fit(gallery, pairs=pairs)
         for m in run.settings.hidden
     }
     model = models[best_key({m: validate(each) for m, each in models.items()})]
