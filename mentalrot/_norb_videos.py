@@ -40,7 +40,7 @@ def explained_share(codes: np.ndarray, groups: np.ndarray) -> float:
     within = sum(codes[groups == group].var(0).sum() * np.mean(groups == group) for group in np.unique(groups))
     return float(100 * (1 - within / codes.var(0).sum()))
 
-# %% ../nbs/56_norb_videos.ipynb #228e7854
+# %% ../nbs/56_norb_videos.ipynb #8500d08d
 class _Videos:
     def __init__(self, run: Run, seed: int) -> None:
         rng, self.images = np.random.default_rng(seed), norb_grid().reshape(-1, 1024)
@@ -176,6 +176,6 @@ EXPERIMENT = Experiment(
     "norb-videos",
     _work,
     full={"per_toy": 2430, "filters": 1000, "mappings": 100, "steps": 6000, "labels": [25, 100, 500, 2000, 10000]},
-    quick={"per_toy": 100, "filters": 100, "mappings": 20, "steps": 200, "labels": [500]},
+    quick={"per_toy": 100, "filters": 200, "mappings": 40, "steps": 500, "labels": [500]},
     seeds=2,
 )
