@@ -114,6 +114,6 @@ def claims(*rows: tuple[str, bool | None, str]) -> Markdown:
     return Markdown("\n".join(["| Claim | Verdict | Evidence |", "| ------ | --- | ------ |", *lines]))
 
 
-def exceeds(claim: str, first: float, second: float, by: float = 0) -> tuple[str, bool, str]:
+def exceeds(claim: str, first: float, second: float, by: float = 1) -> tuple[str, bool, str]:
     """A row for `claims`, which holds if `first` is above `second` by more than `by`."""
     return claim, bool(first > second + by), f"{first:.1f} against {second:.1f}"
