@@ -58,3 +58,9 @@ def test_notebooks_import_only_from_lower_numbers():
         if home[module] > name
     ]
     assert len(home) > 40 and not later
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_the_title_cell_holds_nothing_that_the_site_would_drop(path):
+    title = "".join(json.loads(path.read_text())["cells"][0]["source"])
+    assert re.fullmatch(r"# .+\n\n> .+", title)
