@@ -46,6 +46,6 @@ website:
       - section: Using it
         contents: "4*.ipynb"
       - section: Experiments
-        contents: ["5*.ipynb", "60_turntable.ipynb", "61_reproduce.ipynb"]
+        contents: [auto: "5*.ipynb", 60_turntable.ipynb, 61_reproduce.ipynb]
       - section: The command line
         contents: [62_demo.ipynb, 63_output.ipynb, 64_commands.ipynb, 65_command_line.ipynb]

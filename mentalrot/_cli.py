@@ -7,12 +7,16 @@ __all__ = ['make_parser', 'main', 'nbdev_test']
 
 # %% ../nbs/65_command_line.ipynb #52889a9f
 import argparse
+import importlib.util
 import json
 import os
+import subprocess
 import sys
+import sysconfig
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import mentalrot
@@ -242,10 +246,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def nbdev_test() -> Any:
-    "nbdev 3 calls this command nbdev-test."
-    try:
-        from nbdev.test import nbdev_test as run
-    except ImportError:
+def nbdev_test() -> int | str:
+    "nbdev 3 calls this command nbdev-test, and reads its arguments only when that script is run."
+    if importlib.util.find_spec("nbdev") is None:
         return "nbdev_test needs nbdev. In a clone of mentalrot: pip install -e '.[dev]'"
-    return run()
+    return subprocess.call([Path(sysconfig.get_path("scripts"), "nbdev-test"), *sys.argv[1:]])

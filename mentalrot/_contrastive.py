@@ -128,9 +128,12 @@ class ContrastiveEncoder(ImageTransformer):
             batch = to_tensor(rows[sampler.draw(things, generator, views).flatten().numpy()])
             return batch, 2 * torch.rand(things, 1 + views, 11, generator=generator) - 1
 
+        # PyTorch's strided bfloat16 convolution reads stray memory once a map is one pixel wide.
+        reduced = has_bfloat16_products() and min(shape[:2]) >= 8
+
         def loss(batch: Tensor, noise: Tensor) -> Tensor:
             planes = augment_views(to_planes(standardise(batch), shape).unflatten(0, (things, views)), kinds, noise)
-            with torch.autocast("cpu", enabled=has_bfloat16_products()):
+            with torch.autocast("cpu", enabled=reduced):
                 embeddings = _embed(planes, layers, head)
             return contrastive_loss(embeddings.view(things, views, -1))
 
