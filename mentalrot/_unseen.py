@@ -170,5 +170,5 @@ EXPERIMENT = Experiment(
     _work,
     full={"data": ["NORB", "COIL-20", "faces", "digits"], "draws": 12, "steps": 0, "pretrained": 1, "norb_seeds": 2},
     quick={"data": ["COIL-20", "faces"], "draws": 2, "steps": 20, "pretrained": 0},
-    seeds=3,
+    seeds=5,
 )
