@@ -162,7 +162,7 @@ def machine_name(device: torch.device) -> str:
 
 @dataclass(frozen=True)
 class Experiment:
-    "`quick` holds the settings that differ from `full`."
+    "`quick` holds the settings that differ from `full`. A `timed` one never resumes in the middle of a step."
 
     name: str
     work: Callable[[Run], None]
@@ -170,6 +170,7 @@ class Experiment:
     quick: dict[str, Any]
     seeds: int
     takes_methods: bool = True
+    timed: bool = False
 
     def __call__(
         self,
@@ -199,8 +200,11 @@ class Experiment:
         with ExitStack() as stack:
             if kept:
                 kept.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(checkpoints(kept, every_seconds=30))
+                if not self.timed:
+                    stack.enter_context(checkpoints(kept / self.name, every_seconds=30))
             self.work(Run(results, methods or {}, device, kept, verbose))
         if kept:
             results.write(kept.parent)
+            for checkpoint in (kept / self.name).glob("*.checkpoint"):
+                checkpoint.unlink()
         return results

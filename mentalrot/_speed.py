@@ -273,4 +273,5 @@ EXPERIMENT = Experiment(
     },
     seeds=1,
     takes_methods=False,
+    timed=True,
 )

@@ -70,4 +70,5 @@ EXPERIMENT = Experiment(
     quick={"kinds": ["plain", "rbm"], "steps": 600, "many": 0},
     seeds=1,
     takes_methods=False,
+    timed=True,
 )
