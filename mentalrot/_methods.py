@@ -16,7 +16,7 @@ from ._contrastive import AUGMENTATIONS
 from ._embedding import feature_names, make_encoder
 from ._literal import Descent
 from ._preprocessing import ContrastNorm, LocalContrastNorm
-from ._runtime import check_choice
+from ._runtime import check_choice, check_number
 
 # %% ../nbs/40_methods.ipynb #06285aee
 def uses_colour(features: Any) -> bool:
@@ -51,6 +51,10 @@ def make_model(method: str = "auto", **options: Any) -> Any:
         raise ValueError(f"The method {method!r} has no option {name!r}.")
     for name in np.atleast_1d(options.get("augment", ())).tolist():  # before any training
         check_choice("augment", name, AUGMENTATIONS)
+    if isinstance(options.get("random_state"), int):
+        check_number("The seed", options["random_state"], 0, 2**32 - 1, integer=True)
+    if "span" in options:
+        check_number("span", options["span"], 1e-3)
     kind, features = model_class(method), options.get("features")
     own = inspect.signature(kind).parameters
     if "lcn" not in own:

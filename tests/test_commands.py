@@ -158,7 +158,8 @@ def test_skip_unreadable_warns_and_does_the_rest(tmp_path):
         ("fit views -o out --features sift", "features must be one of"),
         ("fit views -o out --size 5000", "size must be"),
         ("fit views -o out --crop 2", "crop must be"),
-        ("fit views -o out --seed -1", "Seed"),
+        ("fit nowhere -o out --seed -1", "The seed must be"),  # before the files are read
+        ("fit nowhere -o out --span 0", "span must be"),
         ("fit views -o out --augment blur", "augment must be one of"),
         ("classify views gallery queries", "views: not a file"),
         ("classify orbit.mrot rbm.mrot queries", "rbm.mrot: this file holds a GatedRBM, and not an index"),
