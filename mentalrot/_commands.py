@@ -9,7 +9,6 @@ __all__ = ['fit', 'classify', 'search', 'explain', 'index', 'demo', 'reproduce',
 import os
 import sys
 from argparse import Namespace
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from ._output import classify_records, formatted, printable, search_records
 from ._plots import image_grid, write_film
 from ._protocol import Model
 from ._reproduce import EXPERIMENTS
+from ._training import remove_checkpoints
 
 # %% ../nbs/64_commands.ipynb #43ed6472
 def _tell(*lines: str) -> None:
@@ -58,7 +58,7 @@ def fit(args: Namespace) -> None:
     _check_output(args.output, args.views)
     kept = Path(f"{args.output}.checkpoints")
     if not args.resume:
-        _remove_checkpoints(kept)
+        remove_checkpoints(kept)
     own = ("command", "views", "method", "output", "resume", "seed")
     options = {name: value for name, value in vars(args).items() if name not in own} | {"turns": _turns(args.turns)}
     known = options_of(args.method)
@@ -66,18 +66,11 @@ def fit(args: Namespace) -> None:
     with mentalrot.checkpoints(kept):
         model = mentalrot.fit_folder(args.views, args.method, **options)
     mentalrot.save(model, args.output)
-    _remove_checkpoints(kept)
+    remove_checkpoints(kept)
     if hasattr(model, "summary"):
         print(model.summary())
     timings = describe_timings(model)
     _tell(*timings, *["If a count of turns is wrong, set it with --turns."] * bool(timings), f"Saved {args.output}")
-
-
-def _remove_checkpoints(folder: Path) -> None:
-    for path in [*folder.glob("*.checkpoint"), *folder.glob(".*.part")]:
-        path.unlink()
-    with suppress(OSError):  # it is not there, or holds files that are not ours
-        folder.rmdir()
 
 
 def _search_options(args: Namespace) -> dict[str, Any]:

@@ -26,7 +26,7 @@ import mentalrot
 from ._files import PathLike, write_whole
 from ._plots import Plot
 from ._runtime import check_choice, check_number, resolve_device
-from ._training import checkpoints
+from ._training import checkpoints, remove_checkpoints
 
 # %% ../nbs/50_running.ipynb #9a74a188
 def _number(value: float) -> str:
@@ -205,6 +205,5 @@ class Experiment:
             self.work(Run(results, methods or {}, device, kept, verbose))
         if kept:
             results.write(kept.parent)
-            for checkpoint in (kept / self.name).glob("*.checkpoint"):
-                checkpoint.unlink()
+            remove_checkpoints(kept / self.name)
         return results
