@@ -22,8 +22,7 @@ from support import run, write_video
 import mentalrot as mr
 from mentalrot.encoders import BACKBONES
 from mentalrot.experiments._scenes import cluttered_scene, drawn_things, prepared
-from mentalrot.finding import angle_between, box_overlap
-from mentalrot.recognition import _recogniser
+from mentalrot.finding import _recogniser, angle_between, box_overlap
 
 THINGS = drawn_things()
 ODD = '=<b>é "x"'

@@ -16,7 +16,7 @@ from support import ROOT, photos, write_video
 
 import mentalrot
 from mentalrot import datasets
-from mentalrot.recognition import _saving
+from mentalrot.store import _saving
 
 SAVED = ROOT / "tests" / "saved" / "v1"
 many = settings(max_examples=200)

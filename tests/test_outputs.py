@@ -15,11 +15,11 @@ import pytest
 from support import run
 
 import mentalrot as mr
+from mentalrot.classifying import _index
 from mentalrot.cli import _cli
 from mentalrot.io import media_files
 from mentalrot.io._files import _hidden_neighbour
 from mentalrot.neighbours import _search
-from mentalrot.recognition import _index
 
 PAIR = "gallery/thing 20/0.png", "queries/thing 20/90.png"
 WRITERS = {

@@ -27,7 +27,11 @@ from mentalrot.cli import make_parser, print_records
 from mentalrot.core import ProcessGroup, blocks, check_number, checksum, default_device, progress, resolve_device
 from mentalrot.encoders import load_dinov2
 from mentalrot.io import as_image, check_output, read_files, read_pictures
-from mentalrot.recognition import REPORT, load, rejection_threshold, save, write_page
+from mentalrot.reports import REPORT
+from mentalrot.store import load
+from mentalrot.classifying import rejection_threshold
+from mentalrot.store import save
+from mentalrot.reports import write_page
 make_parser()
 print(*{"sklearn", "matplotlib"} & set(sys.modules))
 """

@@ -9,7 +9,7 @@ from PIL import Image
 from support import photos
 
 import mentalrot as mr
-from mentalrot.recognition import _matching
+from mentalrot.classifying import _matching
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ import mentalrot as mr
 from mentalrot.experiments._scenes import drawn_things, prepared
 from mentalrot.io import read_tensors
 from mentalrot.io._files import FORMAT_VERSION
-from mentalrot.recognition import fingerprint
+from mentalrot.store import fingerprint
 
 SAVED = Path(__file__).parent / "saved"
 IMAGES = np.arange(6 * 36).reshape(6, 6, 6) ** 2 % 251 / 255

@@ -11,21 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import mentalrot
+from ..classifying import GalleryIndex, ModelSelector, Result, describe_timings, load_index, options_of
 from ._output import classify_records, print_records, search_records, tell, write_out
 from ..core import Model, ProcessGroup, remove_checkpoints
 from ..experiments import EXPERIMENTS
 from ..io import DRAWING, check_output, image_grid, locked, read_frames, saved_kind, write_animation
 from ..neighbours import SearchSettings
-from mentalrot.recognition import (
-    REPORT,
-    GalleryIndex,
-    ModelSelector,
-    Result,
-    describe_timings,
-    fingerprint,
-    load_index,
-    options_of,
-)
+from ..reports import REPORT
+from ..store import fingerprint
 
 # %% ../../nbs/cli/03_commands.ipynb #9d6fc002
 _INDEX = saved_kind("an index", "GalleryIndex")

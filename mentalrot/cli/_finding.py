@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .. import core, io, recognition
+from .. import core, finding, io, reports, store
 from ._arguments import Commands, add_command, add_styles, positive_integer
 from ._jobs import journal_records, journalled, merged
 from ._output import print_records, tell, write_out
@@ -85,9 +85,9 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument("--skip-unreadable", action="store_true", help="warn of damaged files, and do the rest")
 
 # %% ../../nbs/cli/08_enrol_and_find.ipynb #a72a7869
-def _load(path: str, args: argparse.Namespace) -> "recognition.Recogniser":
-    recogniser = recognition.load(path)
-    if not isinstance(recogniser, recognition.Recogniser):
+def _load(path: str, args: argparse.Namespace) -> "finding.Recogniser":
+    recogniser = store.load(path)
+    if not isinstance(recogniser, finding.Recogniser):
         raise ValueError(
             f"{path}: this file holds a {type(recogniser).__name__}, and not a catalogue such as `enrol` makes."
         )
@@ -112,17 +112,15 @@ def _check_enrol(args: argparse.Namespace) -> None:
     if args.report:
         if args.output and Path(args.report).resolve() == Path(args.output).resolve():
             raise ValueError(f"{args.report}: the report and the catalogue need different names.")
-        io.check_output(args.report, recognition.REPORT, [args.things, args.learn_from, args.list, args.calibrate])
+        io.check_output(args.report, reports.REPORT, [args.things, args.learn_from, args.list, args.calibrate])
     if args.output:
         inputs = [args.things, args.learn_from, args.calibrate]
         io.check_output(args.output, io.saved_kind("a catalogue", "Recogniser"), inputs)
 
 # %% ../../nbs/cli/08_enrol_and_find.ipynb #df2510fc
-def _changed(args: argparse.Namespace) -> "recognition.Recogniser":
+def _changed(args: argparse.Namespace) -> "finding.Recogniser":
     if args.things and not args.add:
-        recogniser = recognition.Recogniser(
-            args.features or "dinov2", model=args.model, device=args.device, verbose=True
-        )
+        recogniser = finding.Recogniser(args.features or "dinov2", model=args.model, device=args.device, verbose=True)
     else:
         recogniser = _load(args.output, args)
         if args.features not in (None, recogniser.features):
@@ -135,7 +133,7 @@ def _changed(args: argparse.Namespace) -> "recognition.Recogniser":
         given = {name: getattr(args, name) for name in ("span", "box", "learn_from", "skip_unreadable")}
         return recogniser.enrol(args.label, args.things, **given)
     options = {"false_alarms": args.false_alarms, "skip_unreadable": args.skip_unreadable}
-    before, rates = recogniser.threshold, recognition.calibrate_threshold(recogniser, args.calibrate, **options)
+    before, rates = recogniser.threshold, finding.calibrate_threshold(recogniser, args.calibrate, **options)
     tell(
         f"The threshold is now {rates.threshold:.3f} (it was {before:.3f}). On these photos, which chose it:",
         f"missed in {rates.misses:.0%} of {rates.with_things} with a thing; "
@@ -150,10 +148,10 @@ def enrol(args: argparse.Namespace) -> None:
         recogniser = _load(args.list, args)
     else:
         with io.locked(args.output):
-            recognition.save(recogniser := _changed(args), args.output)
+            store.save(recogniser := _changed(args), args.output)
         tell(f"Saved {args.output}: {len(recogniser.labels)} thing(s)")
     if args.report:
-        recognition.write_catalogue_report(recogniser, args.report)
+        reports.write_catalogue_report(recogniser, args.report)
         tell(f"Wrote {args.report}")
     if args.list:
         tell(f"{len(recogniser.labels)} thing(s); features {recogniser.features}; threshold {recogniser.threshold:.3f}")
@@ -168,7 +166,7 @@ def _check_find(args: argparse.Namespace, shared: bool) -> None:
     if args.report and shared:
         raise ValueError("--report needs every photo in one process. Leave it out, or run without torchrun.")
     if args.report:
-        io.check_output(args.report, recognition.REPORT, [args.catalogue, args.photos])
+        io.check_output(args.report, reports.REPORT, [args.catalogue, args.photos])
     if args.resume and (args.report or args.draw):
         raise ValueError("--resume keeps answers and not pictures, so it cannot go with --report or --draw.")
     if args.resume and os.path.exists(args.resume) and os.path.samestat(os.stat(args.resume), os.fstat(1)):
@@ -185,12 +183,12 @@ def _files(args: argparse.Namespace) -> list[Path]:
     return [
         file
         for file in io.media_files(Path(args.photos), args.skip_unreadable)
-        if file.resolve() != journal and not (drawings in file.resolve().parents and recognition.is_drawn(file))
+        if file.resolve() != journal and not (drawings in file.resolve().parents and reports.is_drawn(file))
     ]
 
 # %% ../../nbs/cli/08_enrol_and_find.ipynb #f622c947
 def _answers(
-    recogniser: "recognition.Recogniser", files: list[Path], group: "core.ProcessGroup", args: argparse.Namespace
+    recogniser: "finding.Recogniser", files: list[Path], group: "core.ProcessGroup", args: argparse.Namespace
 ) -> Iterator[Record]:
     "A record for each photo, first those that the journal holds, and then the new ones."
     root, options = Path(args.photos), {name: getattr(args, name) for name in _OPTIONS}
@@ -205,11 +203,11 @@ def _answers(
     mine, order = left[group.rank :: group.size], {str(file): number for number, file in enumerate(left)}
     done = map(recorded_photo, journal_records(journal, search, {*known, *begun}))
     given = root if mine == [root] else mine
-    photos = recognition.find_in_files(recogniser, given, skip_unreadable=args.skip_unreadable, done=done, **options)
+    photos = finding.find_in_files(recogniser, given, skip_unreadable=args.skip_unreadable, done=done, **options)
     if args.draw:
-        photos = recognition.drawing(photos, recognition.drawing_stems(files, root, Path(args.draw)))
+        photos = reports.drawing(photos, reports.drawing_stems(files, root, Path(args.draw)))
     if args.report:
-        photos = recognition.reporting(recogniser, photos, args.report)
+        photos = reports.reporting(recogniser, photos, args.report)
     records: Iterable[Record] = (photo_record(photo) | {"search": search} for photo in photos)
     records = merged(records, order, group) if group.size > 1 else records
     yield from journalled(records, journal) if args.resume and group.rank == 0 else records

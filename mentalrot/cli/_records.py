@@ -10,23 +10,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import recognition
+from .. import finding
 
 # %% ../../nbs/cli/06_records.ipynb #fd3fa69c
 Record = dict[str, Any]
 _FIELDS = ("label", "box", "score", "view", "roll", "azimuth", "mirrored", "listed")
 
 
-def photo_record(photo: "recognition.Photo") -> Record:
+def photo_record(photo: "finding.Photo") -> Record:
     in_video = {} if photo.frame is None else {"frame": photo.frame, "time": photo.time and round(photo.time, 4)}
     names = (*_FIELDS, "track") if in_video else _FIELDS
     found = [{name: getattr(each, name) for name in names} for each in photo.found]
     return {"photo": photo.path, **in_video, "size": photo.size, "found": found}
 
 
-def recorded_photo(record: Record) -> "recognition.Photo":
-    found = [recognition.Found(**each) for each in record["found"]]
-    return recognition.Photo(record["photo"], found, record["size"], record.get("frame"), record.get("time"))
+def recorded_photo(record: Record) -> "finding.Photo":
+    found = [finding.Found(**each) for each in record["found"]]
+    return finding.Photo(record["photo"], found, record["size"], record.get("frame"), record.get("time"))
 
 
 def flat_rows(records: Sequence[Record], for_eye: bool) -> list[Record]:

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_digits
 
+from ..classifying import make_model
 from ..core import align
 from ._trials import resized, rotated
 from ..io import DRAWING, PathLike, check_output, image_grid, saved_kind
 from ..neighbours import TransformingKNN
-from ..recognition import make_model, save
+from ..store import save
 
 # %% ../../nbs/experiments/16_demo.ipynb #fbae3eb8
 def demo(out: PathLike, device: str = "auto", verbose: bool = False) -> dict[str, float]:

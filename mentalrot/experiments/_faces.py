@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
+from ..classifying import ModelSelector, with_mates
 from ..core import Model, align, check_choice
 from ._running import Experiment, Run
 from mentalrot.experiments._trials import (
@@ -27,7 +28,6 @@ from mentalrot.experiments._trials import (
 )
 from ..neighbours import AugmentedKNN, TransformingKNN, transforming_distances
 from ..rbm import Descent, GatedRBM
-from ..recognition import ModelSelector, with_mates
 
 # %% ../../nbs/experiments/05_faces.ipynb #0cbaed71
 @dataclass(frozen=True)

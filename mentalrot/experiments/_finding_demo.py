@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from ._scenes import cluttered_scene, drawn_things
+from ..finding import Found, Photo, Recogniser
 from ..io import PathLike, check_output
-from ..recognition import DRAWN, REPORT, Found, Photo, Recogniser, drawing, write_found_report
+from ..reports import DRAWN, REPORT, drawing, write_found_report
 
 # %% ../../nbs/experiments/22_finding_demo.ipynb #b1fbb494
 def finding_demo(out: PathLike, device: str = "auto") -> list[Found]:

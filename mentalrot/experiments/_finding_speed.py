@@ -28,8 +28,18 @@ from ._running import Experiment, Run
 from ._scenes import cluttered_scene, drawn_things, prepared, scatter
 from ._segment_first import SegmentFirst
 from ._speed import timed
-from ..finding import Pyramid, Scene, Thing, box_overlap, describe_all, prototypes, shortlist, similarity
-from ..recognition import Recogniser, load, save
+from mentalrot.finding import (
+    Pyramid,
+    Recogniser,
+    Scene,
+    Thing,
+    box_overlap,
+    describe_all,
+    prototypes,
+    shortlist,
+    similarity,
+)
+from ..store import load, save
 
 # %% ../../nbs/experiments/24_finding_speed.ipynb #57113c39
 def _drawn_views(count: int, views: int) -> Iterator[tuple[str, list[Image.Image]]]:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
+from ..classifying import ModelSelector
 from ..core import Model, align
 from ..encoders import EmbeddingModel
 from ._running import Experiment, Run
@@ -34,7 +35,6 @@ from mentalrot.experiments._trials import (
 )
 from ..neighbours import TransformingKNN, transforming_distances
 from ..rbm import Descent, GatedRBM
-from ..recognition import ModelSelector
 
 # %% ../../nbs/experiments/04_norb.ipynb #2372b1cc
 MAX_GAP = {"SmallTrans": 2, "AnyTrans": None}

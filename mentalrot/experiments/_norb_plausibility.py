@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from ..classifying import make_model
 from ..core import Model
 from ._norb import KS, MAX_GAP, by_k, random_pool, split, trained_rbm
 from ._running import Experiment, Run
@@ -19,7 +20,6 @@ from ._trials import CHOSEN, accuracy_by_k, best_key, percent, thinned_accuracy
 from ._unseen import make_task
 from ..neighbours import transforming_distances
 from ..rbm import Descent, GatedRBM
-from ..recognition import make_model
 
 # %% ../../nbs/experiments/13_norb_plausibility.ipynb #de03fcae
 def scores_by_weight(model: Model, queries: np.ndarray, gallery: np.ndarray) -> Callable[[float], np.ndarray]:

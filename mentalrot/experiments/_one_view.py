@@ -30,6 +30,7 @@ from mentalrot.finding import (
     box_overlap,
     cell_centres,
     centred,
+    changes_from,
     describe_all,
     find_things,
     followed,
@@ -41,7 +42,6 @@ from mentalrot.finding import (
     stack_prototypes,
 )
 from ..io import image_grid
-from ..recognition import changes_from
 
 # %% ../../nbs/experiments/25_one_view.ipynb #aa7ca8e6
 SIDE = GRID * PATCH

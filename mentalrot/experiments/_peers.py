@@ -10,8 +10,18 @@ import numpy as np
 from PIL import Image
 
 from ..encoders import Backbone
-from ..finding import Thing, consensus, describe_all, detect, matched, resized, turned
-from ..recognition import Found, Placement, found_at
+from mentalrot.finding import (
+    Found,
+    Placement,
+    Thing,
+    consensus,
+    describe_all,
+    detect,
+    found_at,
+    matched,
+    resized,
+    turned,
+)
 
 # %% ../../nbs/experiments/19_peers.ipynb #a9410908
 class ClassToken:

@@ -19,8 +19,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ._scenes import Truth, scatter
-from ..finding import Box, box_overlap
-from ..recognition import Recogniser
+from ..finding import Box, Recogniser, box_overlap
 
 # %% ../../nbs/experiments/18_photo_sets.ipynb #cd087c53
 SETS = ("linemod", "parts", "shelves", "belongings", "turntable")

@@ -14,8 +14,7 @@ import numpy as np
 from ._photo_sets import SETS, cases, enrolled, overlap
 from ._running import Experiment, Run
 from ._scenes import Truth
-from ..finding import Candidate, Example, Query, Scene, learn_weights, search_scene
-from ..recognition import Recogniser
+from ..finding import Candidate, Example, Query, Recogniser, Scene, learn_weights, search_scene
 
 # %% ../../nbs/experiments/21_photo_weights.ipynb #f49c046a
 # The sets have from one to six true things to a photo, and from 22 to 91 photos.

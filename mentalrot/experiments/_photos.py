@@ -17,13 +17,13 @@ import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from ..classifying import rejection_threshold
 from ..core import check_choice
 from ._peers import ClassToken, RootSift
 from ._photo_sets import SETS, cases, enrolled, overlap, photo_folder
 from ._running import Experiment, Run
 from ._scenes import Truth
-from ..finding import angle_between
-from ..recognition import Found, Recogniser, rejection_threshold
+from ..finding import Found, Recogniser, angle_between
 
 # %% ../../nbs/experiments/20_photos.ipynb #be1ac736
 SYMMETRIC = {"bowl", "cup", "eggbox", "glue", "obj2", "obj4", "obj35", "obj47"}  # the last: onion, tomato, saucer, ring

@@ -16,8 +16,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ..encoders import Backbone
-from ..finding import Box, NothingToCutOut, Thing, box_overlap, centred, describe_all, resized, turned
-from ..recognition import Found
+from ..finding import Box, Found, NothingToCutOut, Thing, box_overlap, centred, describe_all, resized, turned
 
 # %% ../../nbs/experiments/23_segment_first.ipynb #0b3732d2
 @torch.no_grad()

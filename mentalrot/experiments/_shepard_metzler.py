@@ -14,13 +14,13 @@ from PIL import Image, ImageDraw
 from scipy.spatial.transform import Rotation
 from scipy.stats import linregress
 
+from ..classifying import make_model
 from ..core import align, to_numpy, to_tensor
 from ._running import Experiment, Run
 from ._trials import best_key, percent, with_index
 from ..io import image_grid
 from ..neighbours import Searcher, SearchSettings
 from ..orbits import Orbit, OrbitModel, orbit_distances
-from ..recognition import make_model
 
 # %% ../../nbs/experiments/10_shepard_metzler.ipynb #2db4a2e1
 ARMS = [arms for arms in itertools.product((1, 2, 3, 4), repeat=4) if sum(arms) == 9 and min(arms[1:3]) > 1]

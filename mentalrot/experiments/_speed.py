@@ -29,7 +29,7 @@ from ._running import Experiment, Run
 from ._trials import norb_grid, percent
 from ..neighbours import TransformingKNN, transforming_distances
 from ..rbm import Descent, GatedRBM, has_triton, literal_distances
-from ..recognition import save
+from ..store import save
 
 # %% ../../nbs/experiments/11_speed.ipynb #eee6935e
 def timed(run: Run, work: Callable[[], Any], repeats: int | None = None) -> tuple[float, Any]:

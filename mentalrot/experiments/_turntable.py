@@ -14,9 +14,9 @@ import numpy as np
 from PIL import Image
 
 from .. import datasets
+from ..classifying import classify, fit_folder
 from ._running import Experiment, Run
 from ._trials import NORB_TRAINING, norb_grid, percent, with_index
-from ..recognition import classify, fit_folder
 
 # %% ../../nbs/experiments/12_turntable.ipynb #b848ec8a
 def write_images(root: Path, images: np.ndarray, names: np.ndarray) -> Path:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..classifying import make_model
 from ..core import align
 from ._running import Experiment, Run
 from mentalrot.experiments._trials import (
@@ -22,7 +23,6 @@ from mentalrot.experiments._trials import (
     with_index,
 )
 from ..io import image_grid
-from ..recognition import make_model
 
 # %% ../../nbs/experiments/06_two_motions.ipynb #56a5c5e5
 def _sequences(grid: np.ndarray, motion: str) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
+from ..classifying import ModelSelector, disturb, make_model, rejection_threshold, usual_candidates
 from ..core import Model, align, check_choice
 from ._running import Experiment, Run
 from mentalrot.experiments._trials import (
@@ -29,7 +30,6 @@ from mentalrot.experiments._trials import (
 from ..io import image_grid
 from ..neighbours import Searcher, SearchSettings, TransformingKNN
 from ..orbits import pose_error, symmetry_order
-from ..recognition import ModelSelector, disturb, make_model, rejection_threshold, usual_candidates
 
 # %% ../../nbs/experiments/09_unseen.ipynb #e9738ce9
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+from . import datasets as datasets
+from .io import Framing as Framing
+from .io import read_gallery as read_gallery
+from .io import read_queries as read_queries
+from .io import read_sequences as read_sequences
+from .core import Alignment as Alignment
+from .core import ContrastNorm as ContrastNorm
+from .core import LocalContrastNorm as LocalContrastNorm
+from .core import align as align
+from .core import checkpoints as checkpoints
+from .aperture import ApertureFeatures as ApertureFeatures
+from .encoders import ContractiveAutoencoder as ContractiveAutoencoder
+from .encoders import ContrastiveEncoder as ContrastiveEncoder
+from .encoders import DinoFeatures as DinoFeatures
+from .encoders import EmbeddingModel as EmbeddingModel
+from .encoders import GradientHistograms as GradientHistograms
+from .rbm import Descent as Descent
+from .rbm import GatedRBM as GatedRBM
+from .neighbours import AugmentedKNN as AugmentedKNN
+from .neighbours import TransformingKNN as TransformingKNN
+from .neighbours import transforming_distances as transforming_distances
+from .orbits import OrbitModel as OrbitModel
+from .orbits import Timing as Timing
+from .orbits import symmetry_order as symmetry_order
+from .classifying import GalleryIndex as GalleryIndex
+from .classifying import Match as Match
+from .classifying import ModelSelector as ModelSelector
+from .classifying import Result as Result
+from .classifying import Retriever as Retriever
+from .classifying import calibrate as calibrate
+from .classifying import classify as classify
+from .classifying import fit_folder as fit_folder
+from .store import load as load
+from .classifying import make_model as make_model
+from .store import save as save
+from .classifying import search as search
+from .reports import write_report as write_report
+from .finding import Recogniser as Recogniser
+from .finding import Recognizer as Recognizer
+from .finding import Found as Found
+from .finding import Photo as Photo
+from .finding import Calibration as Calibration
+from .finding import find_in_files as find_in_files
+from .finding import calibrate_threshold as calibrate_threshold
+from .reports import write_catalogue_report as write_catalogue_report
+from .reports import write_found_report as write_found_report
+from .experiments import reproduce as reproduce
+
+__version__: str
+__all__: list[str]
+_METHODS: dict[str, str]

@@ -1,0 +1,13 @@
+from ._pages import REPORT as REPORT
+from ._pages import data_address as data_address
+from ._pages import write_page as write_page
+from ._report import write_report as write_report
+from ._drawing import DRAWN as DRAWN
+from ._drawing import drawing as drawing
+from ._drawing import drawing_stems as drawing_stems
+from ._drawing import is_drawn as is_drawn
+from ._drawing import with_boxes as with_boxes
+from ._find_report import reporting as reporting
+from ._find_report import turn_strip as turn_strip
+from ._find_report import write_catalogue_report as write_catalogue_report
+from ._find_report import write_found_report as write_found_report
