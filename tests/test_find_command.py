@@ -1,0 +1,220 @@
+"""`enrol` and `find` as their users meet them, with the `gradients` backbone."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import threading
+import unicodedata
+from unittest import mock
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+from support import run, write_video
+
+import mentalrot as mr
+from mentalrot.experiments._scenes import cluttered_scene, drawn_things, prepared
+from mentalrot.finding import _recogniser, angle_between, box_overlap
+
+THINGS = drawn_things()
+ODD = '=<b>é "x"'
+FAST = "--features", "gradients"
+
+
+def pasted(*items, ground=None):
+    """A photo with each (picture, side, roll, x, y) on it, and their boxes."""
+    photo, boxes = ground or cluttered_scene([])[0], []
+    for picture, side, roll, x, y in items:
+        thing = prepared(picture, side, roll)
+        photo.paste(thing, (x, y), thing)
+        boxes.append((x, y, x + thing.width, y + thing.height))
+    return photo, boxes
+
+
+def on_table(picture, roll=0):
+    return pasted((picture, 150, roll, 40, 40), ground=Image.new("RGB", (256, 256), "#bbb"))[0]
+
+
+@pytest.fixture(scope="module")
+def station(tmp_path_factory):
+    """A catalogue of a transparent picture, a picture on a table and a video; a photo of all three, and one of none."""
+    root = tmp_path_factory.mktemp("station")
+    for folder in ("things", "photos"):
+        (root / folder).mkdir()
+    THINGS["carton"].save(root / "things" / "carton.png")
+    on_table(THINGS["bracket"]).save(root / "things" / f"{ODD}.jpg")
+    write_video(root / "things" / "fish.mp4", [on_table(THINGS["fish"])] * 3)
+    photo, truths = cluttered_scene(["bracket", "carton", "fish"])
+    photo.save(root / "photos" / "full.png")
+    cluttered_scene([])[0].save(root / "photos" / "empty.jpg")
+    done = run("enrol", root / "things", "-o", root / "c.mrot", *FAST, "--report", root / "enrolled.html")
+    assert done.status == 0, done.err
+    return root, {truth["label"].replace("bracket", ODD): truth for truth in truths}
+
+
+@pytest.fixture
+def catalogue(station, tmp_path):
+    return shutil.copy(station[0] / "c.mrot", tmp_path / "c.mrot")
+
+
+def test_things_are_boxed_named_drawn_and_reported(station, tmp_path, browser):
+    root, truths = station
+    outputs = "--draw", tmp_path / "drawn", "--report", tmp_path / "r.html"
+    empty, full = run("find", root / "c.mrot", root / "photos", "--json", *outputs).json
+    assert empty["found"] == [] and sorted(each["label"] for each in full["found"]) == sorted(truths)
+    for found in full["found"]:
+        truth = truths[found["label"]]
+        assert box_overlap(found["box"], truth["box"]) > 0.7 and angle_between(found["roll"], truth["roll"]) < 10
+        assert found["azimuth"] is None and not found["mirrored"]
+    assert sorted(os.listdir(tmp_path / "drawn")) == ["empty.jpg", "full.jpg"]
+
+    page = browser.new_page()
+    page.goto((tmp_path / "r.html").as_uri())
+    assert sorted(page.locator("figcaption bdi").all_inner_texts()) == sorted(truths)
+    page.fill("#filter", "carton")
+    assert page.locator("section:visible").count() == 1
+    page.goto((root / "enrolled.html").as_uri())
+    assert ODD in page.locator("h2").all_inner_texts() and page.locator("figure img").count() == 3
+
+
+def test_every_style_tells_the_same(station):
+    command = (
+        "find",
+        station[0] / "c.mrot",
+        station[0] / "photos" / "full.png",
+        "--only",
+        unicodedata.normalize("NFD", ODD),
+    )
+    (found,) = json.loads(run(*command, "--jsonl").out)["found"]
+    (row,) = csv.DictReader(io.StringIO(run(*command, "--csv").out.removeprefix("\ufeff")))
+    assert (
+        row["label"] == f"'{ODD}" and [float(row[side]) for side in ("left", "top", "right", "bottom")] == found["box"]
+    )
+    data = run(*command, "--coco").json
+    assert data["images"] == [{"id": 1, "file_name": "full.png", "width": 640, "height": 480}]
+    assert data["annotations"][0]["bbox"][:2] == found["box"][:2] and ODD in run(*command).out
+
+
+def test_only_the_shortlist_is_sought(station):
+    (record,) = run("find", station[0] / "c.mrot", station[0] / "photos" / "full.png", "--shortlist=2", "--json").json
+    assert len({each["label"] for each in record["found"]} & set(station[1])) == 2
+
+
+def test_a_video_keeps_identities_notices_a_newcomer_and_is_drawn(station, tmp_path):
+    def frame(number):
+        items = [(THINGS["carton"], 100, 0, 10 + 2 * number, 10), (THINGS["carton"], 100, 20, 200 - number, 125)]
+        newcomer = [(THINGS["fish"], 90, 0, 15, 150)] * (number >= 5)
+        return pasted(*items, *newcomer, ground=Image.new("RGB", (320, 240), "#bbb"))
+
+    write_video(tmp_path / "clip.mp4", [frame(number)[0] for number in range(34)])
+    frames = run("find", station[0] / "c.mrot", tmp_path / "clip.mp4", "--json", "--draw", tmp_path / "out").json
+    np.testing.assert_allclose([each["time"] for each in frames], np.arange(34) / 30, atol=1e-3)
+    tracks = {
+        tuple(
+            next(each["track"] for each in record["found"] if box_overlap(each["box"], box) > 0.7)
+            for box in frame(n)[1][:2]
+        )
+        for n, record in enumerate(frames)
+    }
+    assert tracks in ({(1, 2)}, {(2, 1)}) and "fish" in [each["label"] for each in frames[-1]["found"]]
+    with av.open(str(tmp_path / "out" / "clip.mp4")) as video:
+        np.testing.assert_allclose([each.time for each in video.decode(video=0)], np.arange(34) / 30, atol=1e-3)
+
+
+def test_a_stopped_job_goes_on_where_it_was(station, tmp_path, monkeypatch):
+    def frame(*places):
+        return pasted(
+            *((THINGS["carton"], 100, 0, *each) for each in places), ground=Image.new("RGB", (320, 240), "#bbb")
+        )[0]
+
+    (tmp_path / "in").mkdir()
+    frame((10, 10)).save(tmp_path / "in" / "a.png")
+    write_video(tmp_path / "in" / "b.mp4", [frame((200, 120))] * 2 + [frame((200, 120), (10, 10))] * 2)
+    journal = tmp_path / "in" / "journal"
+    command = "find", station[0] / "c.mrot", tmp_path / "in", "--every-frame", "--json", "--resume", journal
+    whole, lines = run(*command).json, journal.read_text().splitlines(keepends=True)
+    assert len(lines) == 5 and {each["track"] for each in whole[-1]["found"]} == {1, 2}
+
+    searches = mock.Mock(wraps=_recogniser.find_things)
+    monkeypatch.setattr(_recogniser, "find_things", searches)
+    journal.write_text("".join(lines[:4]) + lines[4][:20])
+    assert run(*command).json == whole == run(*command).json and searches.call_count == 1
+    assert "other options" in run(*command, "--upright").err and journal.read_text() == "".join(lines)
+    frame((50, 50)).save(tmp_path / "in" / "0 new.png")
+    assert run(*command).json[:-1] == whole and searches.call_count == 2
+
+
+def test_things_are_added_and_removed_and_two_at_once_lose_nothing(catalogue, tmp_path):
+    THINGS["key"].save(tmp_path / "key.png")
+
+    def add(label):
+        with mr.io.locked(catalogue):
+            mr.save(mr.load(catalogue).enrol(label, THINGS["fish"].rotate(90)), catalogue)
+
+    other = threading.Thread(target=add, args=["other"])
+    other.start()
+    assert run("enroll", tmp_path / "key.png", "-o", catalogue, "--add").status == 0
+    other.join()
+    twin = run("enrol", tmp_path / "key.png", "-o", catalogue, "--add", "--label", "twin")
+    assert "'twin' and 'key' look alike" in twin.err
+    assert run("enrol", "-o", catalogue, "--remove", "carton", unicodedata.normalize("NFD", ODD)).status == 0
+    assert sorted(each["label"] for each in run("enrol", "--list", catalogue, "--json").json) == [
+        "fish",
+        "key",
+        "other",
+        "twin",
+    ]
+
+
+def test_calibration_is_stored_and_tells_both_rates(station, catalogue, tmp_path):
+    for name, folder in (("full.png", "carton"), ("empty.jpg", "none")):
+        (tmp_path / "own" / folder).mkdir(parents=True)
+        shutil.copy(station[0] / "photos" / name, tmp_path / "own" / folder)
+    done = run("enrol", "-o", catalogue, "--calibrate", tmp_path / "own")
+    assert "missed in 0% of 1" in done.err and "false alarms in 0% of 1" in done.err
+    assert f"now {mr.load(catalogue).threshold:.3f} (it was 0.350)" in done.err and mr.load(catalogue).threshold != 0.35
+    (tmp_path / "own" / "carton").rename(tmp_path / "own" / "cartno")
+    assert "'cartno' is not" in run("enrol", "-o", catalogue, "--calibrate", tmp_path / "own").err
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        ("enrol blank.png -o c.mrot --add", "blank.png: no thing can be made out, because it is blank"),
+        ("enrol blank.png -o c.mrot --features gradients", "no thing can be made out"),
+        ("enrol key.png -o c.mrot --add --label fish", "has 'fish' already"),
+        ("enrol key.png -o c.mrot --add --features dinov2", "made with another backbone"),
+        ("enrol key.png -o c.mrot --add --box 0,0,900,90", "does not lie inside"),
+        ("enrol key.png -o c.mrot --add --span 0", "span must be"),
+        ("enrol cut.png -o c.mrot --add", "cut.png: cannot be read"),
+        ("enrol missing -o c.mrot", "missing: no such file"),
+        ("enrol key.png -o blank.png", "is not a catalogue"),
+        ("enrol key.png -o c.mrot --report key.png", "one of the inputs"),
+        ("enrol -o c.mrot --remove fish fsih", "no label 'fsih'"),
+        ("enrol -o c.mrot", "Use `enrol"),
+        ("find c.mrot key.png --only fsih", "no label 'fsih'"),
+        ("find c.mrot key.png --report c.mrot", "one of the inputs"),
+        ("find c.mrot key.png --draw .", "key.jpg: this file exists"),
+        ("find c.mrot . --draw .", "a folder of their own"),
+        ("find c.mrot key.png --threshold 2", "threshold must be"),
+        ("find c.mrot key.png --resume key.jpg", "not an answer that `find` wrote"),
+        ("find c.mrot key.png --resume new --draw out", "cannot go with"),
+        ("find c.mrot key.png --shortlist 999", "shortlist must be"),
+        ("find empty.mrot key.png", "catalogue is empty"),
+        ("find key.png key.png", "not a mentalrot file"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(command, message, catalogue, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    THINGS["key"].save("key.png")
+    on_table(THINGS["key"]).save("key.jpg")
+    Image.new("RGB", (64, 64), "white").save("blank.png")
+    (tmp_path / "cut.png").write_bytes((tmp_path / "key.png").read_bytes()[:300])
+    mr.save(mr.Recogniser("gradients"), "empty.mrot")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = run(*command.split())
+    assert done.status == 1 and message in done.err, done.err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
