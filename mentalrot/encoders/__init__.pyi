@@ -28,3 +28,7 @@ from ._backbones import BACKBONES as BACKBONES
 from ._backbones import PATCH as PATCH
 from ._backbones import Backbone as Backbone
 from ._backbones import Description as Description
+from ._sam import Embedding as Embedding
+from ._sam import Masks as Masks
+from ._sam import Sam as Sam
+from ._sam import load_sam as load_sam
