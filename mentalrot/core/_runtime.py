@@ -79,7 +79,7 @@ def resolve_device(device: str | torch.device, allow_mps: bool = False) -> torch
 def has_bfloat16_products() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
-# %% ../../nbs/core/02_runtime.ipynb #e6c5f473
+# %% ../../nbs/core/02_runtime.ipynb #e2d91d75
 def to_tensor(values: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
     "A float32 copy, so that nothing can write to the caller's array."
     return torch.from_numpy(np.array(values, dtype=np.float32, order="C")).to(device)
@@ -90,7 +90,8 @@ def to_numpy(values: Tensor) -> np.ndarray:
 
 
 def progress(steps: Iterable[Any] | None, title: str, verbose: bool, **options: Any) -> tqdm:
-    return tqdm(steps, desc=title, disable=not verbose, delay=2, mininterval=1, leave=False, **options)
+    "A progress bar. To tqdm, `disable=None` means that it is shown only on a terminal."
+    return tqdm(steps, desc=title, disable=None if verbose else True, delay=2, mininterval=1, leave=False, **options)
 
 
 def blocks(count: int, size: int) -> Iterator[slice]:

@@ -72,7 +72,7 @@ def label_of(root: Path, file: Path) -> str:
     parts = file.relative_to(root).parts
     return normal_name(parts[0] if len(parts) > 1 else file.stem)
 
-# %% ../../nbs/io/09_folders.ipynb #dfe76e53
+# %% ../../nbs/io/09_folders.ipynb #e6d140df
 Content = TypeVar("Content")
 
 
@@ -85,7 +85,9 @@ def read_files(
 ) -> Iterator[tuple[Path, Content]]:
     "Each of the `media_files`, and what `read` makes of it. `read` must finish its decoding before it returns."
     found, files = False, order(media_files(root, skip_unreadable))
-    for path in tqdm(files, "reading", disable=not verbose, delay=2, mininterval=1, leave=False, unit="file"):
+    for path in tqdm(
+        files, "reading", disable=None if verbose else True, delay=2, mininterval=1, leave=False, unit="file"
+    ):
         try:
             content = read(path)
         except ValueError as error:
