@@ -3,8 +3,10 @@
 import errno
 import os
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -44,17 +46,26 @@ def test_hidden_pictures_are_named(name, tmp_path):
         assert read_gallery(write(tmp_path, "cup.png", name))[1].tolist() == ["cup"]
 
 
+def write_live_clip(path):
+    with av.open(str(path), "w", options={"movflags": "use_metadata_tags"}) as container:
+        container.metadata["com.apple.quicktime.content.identifier"] = "5C1B2A6E-0F3D-4E7A-9B11-7D2C8E4F6A90"
+        stream = container.add_stream("libx264", 30, width=16, height=16)
+        for _ in range(5):
+            container.mux(stream.encode(av.VideoFrame.from_image(GREY)))
+        container.mux(stream.encode())
+
+
 def test_a_live_photo_is_its_still(tmp_path):
-    write(tmp_path, "IMG_0001.HEIC", "IMG_0002.jpg", "IMG_0003.jpg")
-    for name, frames in [("IMG_0001.MOV", 80), ("IMG_0002.mp4", 80), ("IMG_0003.mp4", 200), ("IMG_0004.MOV", 5)]:
-        write_video(tmp_path / name, [GREY] * frames)
-    assert np.unique(read_gallery(tmp_path)[1], return_counts=True)[1].tolist() == [1, 1, 201, 5]
+    write(tmp_path, "IMG_0001.HEIC", "mug.jpg", "IMG_0003.jpg")
+    for name in ("IMG_0001.MOV", "mug.mp4", "IMG_0003_HEVC.MOV", "alone.MOV"):
+        write_live_clip(tmp_path / name)
+    assert Counter(read_gallery(tmp_path)[1]) == {"IMG_0001": 1, "mug": 1, "IMG_0003": 1, "alone": 5}
 
 
-def test_a_clip_that_may_have_been_meant_is_named(tmp_path):
-    write_video(write(tmp_path, "mug.jpg") / "mug.mov", [GREY] * 5)
-    with pytest.warns(UserWarning, match="mug.mov.*Live Photo"):
-        assert len(read_gallery(tmp_path)[0]) == 1
+@pytest.mark.parametrize("name", ["0001.mp4", "IMG_0001.MOV", "mug.mov"])
+def test_a_video_that_only_shares_a_photos_stem_is_read(name, tmp_path):
+    write_video(write(tmp_path, Path(name).with_suffix(".jpg")) / name, [GREY] * 5)
+    assert len(read_gallery(tmp_path)[0]) == 6
 
 
 def test_frames_are_in_order_however_their_accents_are_composed(tmp_path):

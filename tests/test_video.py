@@ -143,3 +143,83 @@ def test_a_stride_of_a_whole_turn_is_noticed(tmp_path, monkeypatch):
 def test_a_container_that_is_not_listed_is_not_opened(tmp_path):
     with pytest.raises(ValueError, match="a.swf: not a supported"):
         read_queries(write_turn(tmp_path / "a.swf", "flv"))
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.asf", "a.mp4", "a.mkv", "a.ts", "a.mpg"])
+@pytest.mark.parametrize("codec", ["libx264", "mpeg4", "mpeg2video"])
+def test_frames_are_timed_as_they_are_shown_in_spite_of_b_frames(name, codec, tmp_path):
+    with av.open(str(tmp_path / name), "w") as container:
+        stream = container.add_stream(codec, 25, {"bf": "3", "b_strategy": "0"}, width=64, height=64)
+        for picture in TURN * 3:
+            container.mux(stream.encode(av.VideoFrame.from_image(picture)))
+        container.mux(stream.encode())
+    with av.open(str(tmp_path / name)) as container:
+        assert av.video.frame.PictureType.B in [frame.pict_type for frame in container.decode()]
+    assert [each.time for each in read_pictures(tmp_path / name)] == pytest.approx(np.arange(36) / 25, abs=0.002)
+
+
+def test_an_avi_keeps_the_gap_of_dropped_frames(tmp_path):
+    ticks = [*range(10), *range(20, 30)]
+    found = list(read_pictures(write_timed(tmp_path / "a.avi", ticks, (TURN * 2)[:20])))
+    assert found[-1].time == pytest.approx(29 / 30)
+
+
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_a_webm_keeps_its_transparency(codec, tmp_path):
+    alpha = np.zeros((48, 64), np.uint8)
+    alpha[8:40, 16:32], alpha[8:40, 32:48] = 255, 128
+    with av.open(str(tmp_path / "a.webm"), "w") as container:
+        stream = container.add_stream(codec, 25, {"auto-alt-ref": "0"}, width=64, height=48, pix_fmt="yuva420p")
+        for _ in range(3):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.dstack([PHOTO] * 3 + [alpha]), "rgba")))
+        container.mux(stream.encode())
+    found = list(read_pictures(tmp_path / "a.webm"))
+    assert [each.time for each in found] == pytest.approx([0, 0.04, 0.08])
+    assert all(error(each.image.getchannel("A"), alpha) < 1 and error(each.image, PHOTO) < 4 for each in found)
+
+
+def pq(nits):
+    power = (nits / 10_000) ** 0.1593017578125
+    return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+
+
+def hlg(nits):
+    scene = nits / 1000 * (nits / 1000 @ [[0.2627], [0.678], [0.0593]]).clip(1e-9) ** (-1 / 6)
+    bright = 0.17883277 * np.log((12 * scene - 0.28466892).clip(1e-9)) + 0.55991073
+    return np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
+
+
+def as_read_from_hdr(colours, signal, path):
+    "Patches of ordinary `colours`, which may pass 255, after a trip through a 10-bit HEVC clip as BT.2408 makes it."
+    to_bt2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
+    values = signal(203 * (np.array(colours) / 255) ** 2.4 @ to_bt2020.T)
+    patches = (65535 * values).round().astype(np.uint16)[None].repeat(32, 0).repeat(16, 1)
+    frame = av.VideoFrame.from_ndarray(patches, "rgb48le")
+    frame = frame.reformat(format="yuv420p10le", dst_colorspace="BT2020", dst_color_range="MPEG")
+    options = {
+        "colorspace": "bt2020nc",
+        "color_primaries": "bt2020",
+        "x265-params": "lossless=1:bframes=0:log-level=none",
+    }
+    options["color_trc"] = "smpte2084" if signal is pq else "arib-std-b67"
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx265", 25, options, width=frame.width, height=32, pix_fmt="yuv420p10le")
+        container.mux(stream.encode(frame) + stream.encode())
+    (picture,) = read_pictures(path)
+    return np.asarray(picture.image, int)[16, 8::16]
+
+
+@pytest.mark.parametrize("signal", [pq, hlg])
+def test_hdr_looks_like_the_ordinary_clip(signal, tmp_path):
+    greys = np.repeat(np.arange(0, 225, 16)[:, None], 3, 1)
+    assert np.abs(as_read_from_hdr(greys, signal, tmp_path / "a.mov") - greys).max() <= 3
+    colours = np.random.default_rng(0).integers(0, 226, (100, 3))
+    errors = np.abs(as_read_from_hdr(colours, signal, tmp_path / "a.mov") - colours)
+    assert errors.mean() < 2 and np.percentile(errors, 95) < 6  # the worst are the dark channels of vivid colours
+
+
+@pytest.mark.parametrize("signal", [pq, hlg])
+def test_hdr_highlights_keep_their_order_and_their_hue(signal, tmp_path):
+    *greys, orange = as_read_from_hdr([[255] * 3, [300] * 3, [450] * 3, [400, 300, 160]], signal, tmp_path / "a.mov")
+    assert 235 < greys[0][1] < greys[1][1] < greys[2][1]
+    assert orange / orange[0] == pytest.approx([1, 0.75, 0.4], abs=0.03)

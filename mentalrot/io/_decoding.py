@@ -190,16 +190,15 @@ def evenly_spaced(
             kept = [next(group) for _, group in itertools.groupby(kept, lambda each: slot(each[0]))]
     return [picture for _, picture in kept]
 
-# %% ../../nbs/io/06_decoding.ipynb #4c2177e3
+# %% ../../nbs/io/06_decoding.ipynb #eb99c1af
 KEPT_FRAMES = 256
 
 
-def framed(frame: Frame, framing: Framing, quickly: bool = True) -> np.ndarray:
+def framed(frame: Frame, framing: Framing) -> np.ndarray:
     side = 16 * max(framing.sides)
-    return frame_picture(frame.render((side, side) if quickly and framing.crop is None else None), framing)
+    return frame_picture(frame.render((side, side) if framing.crop is None else None), framing)
 
 
 def read_frames(path: Path, framing: Framing) -> list[np.ndarray]:
     "The one image in a file, or up to `KEPT_FRAMES` of its frames."
-    # Video is reduced from its full size, as the frames in saved indexes were.
-    return evenly_spaced(file_frames(path), KEPT_FRAMES, lambda frame: framed(frame, framing, frame.time is None))
+    return evenly_spaced(file_frames(path), KEPT_FRAMES, partial(framed, framing=framing))

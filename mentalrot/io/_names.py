@@ -5,21 +5,20 @@
 # %% auto #0
 __all__ = ['normal_name', 'is_litter', 'is_hidden', 'warn_if_pictures', 'without_live_clips', 'natural_key', 'in_frame_order']
 
-# %% ../../nbs/io/08_names.ipynb #4c2abd06
+# %% ../../nbs/io/08_names.ipynb #dba5b7f8
 import itertools
 import os
 import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from natsort import natsort_keygen, ns
 
 from ._decoding import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from ._video import video_seconds
+from ._video import is_live_clip
 
 # %% ../../nbs/io/08_names.ipynb #a481a0f8
 def normal_name(name: str) -> str:
@@ -60,21 +59,12 @@ def warn_if_pictures(hidden: Path) -> None:
     if any(Path(name.removesuffix(".icloud")).suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES for name in names):
         warnings.warn(f"{hidden}: hidden, because its name starts with a dot. Skipped.", stacklevel=2)
 
-# %% ../../nbs/io/08_names.ipynb #45130a4f
+# %% ../../nbs/io/08_names.ipynb #415e5312
 def without_live_clips(files: list[Path]) -> list[Path]:
-    photos = {normal_name(file.stem) for file in files if file.suffix.lower() in (".jpg", ".jpeg", ".heic", ".heif")}
-
-    def is_live_clip(file: Path) -> bool:
-        if file.suffix.lower() in (".mov", ".mp4") and normal_name(file.stem).removesuffix("_HEVC") in photos:
-            with suppress(ValueError, OSError):  # reading it will say what is wrong
-                return video_seconds(file) <= 5
-        return False
-
-    clips = set(filter(is_live_clip, files))
-    if renamed := sorted(clip for clip in clips if not re.search(r"\d{4}", clip.stem)):
-        more = f", as were {len(renamed) - 1} more" * (len(renamed) > 1)
-        warnings.warn(f"{renamed[0]}: taken for the clip of a Live Photo. Skipped{more}.", stacklevel=2)
-    return [file for file in files if file not in clips]
+    photos = {normal_name(file.stem) for file in files if file.suffix.lower() in IMAGE_SUFFIXES}
+    clips = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+    live = {clip for clip in clips if normal_name(clip.stem).removesuffix("_HEVC") in photos and is_live_clip(clip)}
+    return [file for file in files if file not in live]
 
 # %% ../../nbs/io/08_names.ipynb #9ad56ac6
 _natural = natsort_keygen(alg=ns.PATH | ns.IGNORECASE)

@@ -4,19 +4,20 @@
 
 # %% auto #0
 __all__ = ['MAX_PIXELS', 'MAX_FRAMES', 'Size', 'Pixels', 'Frame', 'check_limits', 'eight_bit', 'Scale', 'find_scale', 'opacity',
-           'upright_size', 'upright', 'in_srgb', 'viewed', 'pillow_frames']
+           'Orientation', 'exif_orientation', 'in_srgb', 'viewed', 'pillow_frames']
 
-# %% ../../nbs/io/02_pixels.ipynb #71a751c7
+# %% ../../nbs/io/02_pixels.ipynb #96eab229
 import io
 import math
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageSequence
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
 # %% ../../nbs/io/02_pixels.ipynb #440129c6
 MAX_PIXELS = 150_000_000
@@ -108,36 +109,36 @@ def opacity(alpha: np.ndarray) -> np.ndarray:
     peak = float(alpha.max())
     return Scale(0, next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if peak < 2**bits - 0.5), peak))(alpha)
 
-# %% ../../nbs/io/02_pixels.ipynb #0a24b709
-_TRANSPOSES = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+# %% ../../nbs/io/02_pixels.ipynb #3ea4c2dd
+class Orientation(NamedTuple):
+    "To show a stored picture, mirror left and right if it is `mirrored`, and then rotate it anticlockwise."
+
+    mirrored: bool = False
+    degrees: int = 0
+
+    def size(self, stored: Size) -> Size:
+        if self.degrees % 90:
+            return Image.new("1", stored).rotate(self.degrees, expand=True).size
+        return (stored[1], stored[0]) if self.degrees % 180 else stored
+
+    def upright(self, pixels: Pixels) -> Pixels:
+        if not any(self):
+            return pixels
+        if isinstance(pixels, np.ndarray):
+            return np.rot90(pixels[:, ::-1] if self.mirrored else pixels, self.degrees // 90).copy()
+        image = (ImageOps.mirror(pixels) if self.mirrored else pixels).rotate(self.degrees, expand=True)
+        image.info = {}  # or its old orientation would be applied again
+        return image
 
 
-def _orientation(image: Image.Image) -> int:
+def exif_orientation(code: Any) -> Orientation:
+    return Orientation(code in (2, 4, 5, 7), {3: 180, 4: 180, 5: 90, 6: 270, 7: 270, 8: 90}.get(code, 0))
+
+
+def _orientation(image: Image.Image) -> Orientation:
     with suppress(SyntaxError, ValueError, TypeError, struct.error):  # viewers ignore a broken block
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return 1
-
-
-def upright_size(size: Size, orientation: int) -> Size:
-    return (size[1], size[0]) if 5 <= orientation <= 8 else size
-
-
-def upright(pixels: Pixels, orientation: int) -> Pixels:
-    if orientation not in _TRANSPOSES:
-        return pixels
-    if isinstance(pixels, Image.Image):
-        pixels = pixels.transpose(_TRANSPOSES[orientation])
-        pixels.info = {}  # or its old orientation would be applied again
-        return pixels
-    return np.dstack([np.asarray(upright(Image.fromarray(band), orientation)) for band in np.moveaxis(pixels, 2, 0)])
+        return exif_orientation(image.getexif().get(ExifTags.Base.Orientation))
+    return Orientation()
 
 
 def in_srgb(image: Image.Image, profile: bytes | None = None) -> Image.Image:
@@ -158,13 +159,13 @@ def viewed(image: Image.Image) -> Pixels:
     image.load()
     if image.mode == "F" or image.mode.startswith("I"):
         values = np.asarray(image)[..., None]
-        return upright(find_scale([values])(values), _orientation(image))
-    return upright(in_srgb(image, image.info.get("icc_profile")), _orientation(image))
+        return _orientation(image).upright(find_scale([values])(values))
+    return _orientation(image).upright(in_srgb(image, image.info.get("icc_profile")))
 
-# %% ../../nbs/io/02_pixels.ipynb #b1c13991
+# %% ../../nbs/io/02_pixels.ipynb #5bba3b43
 def _render(image: Image.Image, least: Size | None) -> Pixels:
     if least:
-        image.draft(None, upright_size(least, _orientation(image)))
+        image.draft(None, _orientation(image).size(least))
     pixels = viewed(image)
     return image.copy() if pixels is image else pixels  # the next frame is decoded into `image`
 
@@ -172,11 +173,11 @@ def _render(image: Image.Image, least: Size | None) -> Pixels:
 def pillow_frames(image: Image.Image) -> Iterator[Frame]:
     check_limits(*image.size)
     if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
-        yield Frame(partial(_render, image), upright_size(image.size, _orientation(image)))
+        yield Frame(partial(_render, image), _orientation(image).size(image.size))
         return
-    time = 0.0
-    for number, page in enumerate(ImageSequence.Iterator(image)):
+    time, posters = 0.0, int(image.info.get("default_image", False))
+    for number, page in enumerate(islice(ImageSequence.Iterator(image), posters, None)):
         check_limits(*page.size, number + 1)
         page.load()
-        yield Frame(partial(_render, page), upright_size(page.size, _orientation(page)), number, time)
+        yield Frame(partial(_render, page), _orientation(page).size(page.size), number, time)
         time += (page.info.get("duration") or 100) / 1000  # what browsers make of no delay

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['tiff_frames']
 
-# %% ../../nbs/io/03_tiff.ipynb #2163e53c
-import logging
+# %% ../../nbs/io/03_tiff.ipynb #9d786b6e
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
@@ -24,11 +23,10 @@ from mentalrot.io._pixels import (
     Scale,
     Size,
     check_limits,
+    exif_orientation,
     find_scale,
     in_srgb,
     opacity,
-    upright,
-    upright_size,
 )
 
 # %% ../../nbs/io/03_tiff.ipynb #a7cf436e
@@ -145,21 +143,13 @@ def _with_alpha(pixels: Pixels, alpha: np.ndarray, page: Any) -> Pixels:
         colours = (colours / alpha.clip(1e-6)).clip(0, 1)
     return np.dstack([np.broadcast_to(colours, (*colours.shape[:2], 3)), alpha])
 
-# %% ../../nbs/io/03_tiff.ipynb #6805de5a
-def _orientation(page: Any) -> int:
-    found = page.tags.valueof("Orientation")
-    return found if isinstance(found, int) else 1
-
-
+# %% ../../nbs/io/03_tiff.ipynb #179f7b00
 def _render(plane: _Plane, scale: Scale, least: Size | None) -> Pixels:
     values, alpha = _colours_and_alpha(plane)
     pixels = _shown(values, scale, plane.page)
     if alpha is not None:
         pixels = _with_alpha(pixels, opacity(alpha), plane.page)
-    return upright(pixels, _orientation(plane.page))
-
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its remarks on odd tags stay off the terminal
+    return exif_orientation(plane.page.tags.valueof("Orientation")).upright(pixels)
 
 
 def tiff_frames(path: Path) -> Iterator[Frame]:
@@ -172,5 +162,5 @@ def tiff_frames(path: Path) -> Iterator[Frame]:
         shared = find_scale(_colours_and_alpha(plane)[0] for plane in deep) if deep else Scale(0, 1)
         for number, plane in enumerate(planes):
             render = partial(_render, plane, _declared_scale(plane.page) or shared)
-            size = upright_size(plane.size, _orientation(plane.page))
+            size = exif_orientation(plane.page.tags.valueof("Orientation")).size(plane.size)
             yield Frame(render, size, number if len(planes) > 1 else None, sequence=plane.sequence)
