@@ -11,10 +11,9 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-# %% ../../nbs/experiments/15_reproduce.ipynb #64b1fb3b
+# %% ../../nbs/experiments/15_reproduce.ipynb #b69e86c4
 EXPERIMENTS = {
-    "photos": "finding things in real photos, beside a DINOv2 script and a SIFT script",
-    "photo-weights": "the weights of the score, from the tuning half of those photos",
+    "photos": "finding things in real photos, beside SAM's masks named by DINOv2",
     "one-view": "learning from other things' videos how patches turn",
     "turntable": "COIL-20 from folders of PNGs, on objects that training saw",
     "unseen": "every method, on objects that training never saw",
@@ -25,7 +24,7 @@ EXPERIMENTS = {
     "rotated-digits": "Memisevic & Exarchakis: features from turning dots",
     "norb-videos": "Memisevic & Exarchakis: fly-overs of NORB",
     "shepard-metzler": "same or mirrored, by turning step by step",
-    "finding-speed": "enrol and find, beside one pass of DINOv2, a script and SAM",
+    "finding-speed": "enrol and find, beside one pass of DINOv2",
     "speed": "each search path beside the literal one",
 }
 
