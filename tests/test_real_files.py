@@ -306,3 +306,21 @@ def test_the_model_remembers_its_crop(crop, tmp_path):
     assert [(each["label"], each["offset"]) for each in found] == [
         (thing, angle) for thing in ("20", "21", "22") for angle in (80, -160)
     ]
+
+
+def test_a_raw_file_is_not_read_as_its_preview(photo, tmp_path):
+    photo.save(tmp_path / "a.dng", "TIFF")
+    with pytest.raises(ValueError, match="a.dng: not a supported"):
+        read(tmp_path / "a.dng")
+
+
+def test_a_tiff_of_nothing_but_a_thumbnail_is_named(photo, tmp_path):
+    photo.save(tmp_path / "a.tif", tiffinfo={ExifTags.Base.NewSubfileType: 1})
+    with pytest.raises(ValueError, match="a.tif.*only a thumbnail"):
+        read(tmp_path / "a.tif")
+
+
+def test_a_link_back_up_the_tree_repeats_nothing(photo, tmp_path):
+    photo.save(tmp_path / "a.png")
+    (tmp_path / "again").symlink_to(tmp_path)
+    assert len(read(tmp_path)) == 1

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DRAWING', 'to_picture', 'Plot', 'image_grid', 'write_animation']
 
-# %% ../../nbs/io/11_plots.ipynb #c07a6c5a
+# %% ../../nbs/io/11_plots.ipynb #6cadbc86
 import io
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image, ImageSequence
+from PIL import Image
 
 from ._files import OutputKind, PathLike, write_whole
 
@@ -27,7 +27,10 @@ def to_picture(image: np.ndarray, scale: int = 1) -> Image.Image:
     picture = Image.fromarray(np.round(levels * 255).astype(np.uint8))
     return picture.resize((picture.width * scale, picture.height * scale), Image.Resampling.NEAREST)
 
-# %% ../../nbs/io/11_plots.ipynb #6d7685ba
+# %% ../../nbs/io/11_plots.ipynb #d9ee0ca2
+_MAKER = "mentalrot"  # written into each drawing, so that a command knows its own
+
+
 class Plot(Figure):
     "A figure that shows itself in a notebook."
 
@@ -40,8 +43,9 @@ class Plot(Figure):
         return buffer.getvalue()
 
     def write(self, path: PathLike) -> None:
+        "Write the figure whole, as a PNG."
         with write_whole(path) as file:
-            self.savefig(file, format=Path(path).suffix[1:].lower(), dpi=120)
+            self.savefig(file, format="png", dpi=120, metadata={"Software": _MAKER})
 
 
 def image_grid(
@@ -68,7 +72,7 @@ def image_grid(
                 axes.set_ylabel(row_titles[i], fontsize=9, rotation=0, ha="right", va="center", parse_math=False)
     return plot
 
-# %% ../../nbs/io/11_plots.ipynb #4bd89093
+# %% ../../nbs/io/11_plots.ipynb #f2e55cf0
 def write_animation(path: PathLike, frames: np.ndarray, target: np.ndarray) -> None:
     scale = max(1, 192 // max(target.shape[:2]))
     goal = to_picture(target, scale)
@@ -78,16 +82,14 @@ def write_animation(path: PathLike, frames: np.ndarray, target: np.ndarray) -> N
         picture.paste(goal, (goal.width + 8, 0))
     pauses = [120] * (len(frames) - 1) + [1200]
     with write_whole(path) as file:
-        pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=pauses, loop=0)
+        pictures[0].save(
+            file, "GIF", save_all=True, append_images=pictures[1:], duration=pauses, loop=0, comment=_MAKER
+        )
 
-# %% ../../nbs/io/11_plots.ipynb #6399fcdf
+# %% ../../nbs/io/11_plots.ipynb #9e9fa305
 def _is_drawing(path: Path) -> bool:
-    "Whether `Plot.write` or `write_animation` made this picture, going by its resolution or by its last pause."
     with suppress(Image.DecompressionBombError), Image.open(path, formats=["PNG", "GIF"]) as picture:
-        if picture.format == "PNG":
-            return "Matplotlib" in picture.info.get("Software", "") and round(picture.info.get("dpi", [0])[0]) == 120
-        pauses = [frame.info.get("duration", 0) for frame in ImageSequence.Iterator(picture)]
-        return pauses[-1] >= 1200 and not any(pause % 120 for pause in pauses)  # equal frames are merged
+        return picture.info.get("Software") == _MAKER or picture.info.get("comment") == _MAKER.encode()
     return False
 
 
