@@ -145,7 +145,7 @@ def test_names_stay_text_in_csv(tmp_path):
 def test_skip_unreadable_warns_and_does_the_rest(tmp_path):
     photos(20).save(tmp_path / "good.png")
     (tmp_path / "bad.png").write_bytes((tmp_path / "good.png").read_bytes()[:200])
-    refused = run("classify", "orbit.mrot", "gallery", tmp_path)
+    refused = run("classify", "orbit.mrot", tmp_path, "queries")  # a gap in the gallery would change every answer
     assert (refused.status, refused.out) == (1, "") and "bad.png" in refused.err
     outcome = run("classify", "orbit.mrot", "gallery", tmp_path, "--skip-unreadable", "--json")
     assert (

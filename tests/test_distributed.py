@@ -5,11 +5,13 @@ import os
 import socket
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from support import run, write_video
 
 import mentalrot as mr
+from mentalrot.core import ProcessGroup
 from mentalrot.experiments._scenes import cluttered_scene, drawn_things
 
 
@@ -50,11 +52,22 @@ def test_find_shares_a_folder_and_resumes_with_one_process_s_answers(tmp_path):
     for name, scene in zip("abde", scenes, strict=True):
         scene.save(tmp_path / "in" / f"{name}.png")
     write_video(tmp_path / "in" / "c.mp4", scenes[:1] * 3)
+    (tmp_path / "in" / "d2.png").write_bytes(b"cut off")
     command, journal = ("find", tmp_path / "c.mrot", tmp_path / "in", "--jsonl"), tmp_path / "journal"
     alone = run(*command).out
     journal.write_text(alone[: alone.index("\n") + 30])
     shared = torchrun("-m", "mentalrot", *command, "--resume", journal)
-    assert alone.count('"carton"') == 7 and shared.stdout == journal.read_text() == alone, shared.stderr
+    assert alone.count('"photo"') == 7 and '"carton"' in alone and shared.stdout == alone, shared.stderr
+    assert sorted(journal.read_text().splitlines()) == sorted(alone.splitlines())
+    assert shared.returncode == 1 and shared.stderr.count("d2.png: cannot be read") == 1
+
+
+def test_a_slow_process_does_not_end_the_job(monkeypatch):
+    for name, value in {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("torch.distributed.init_process_group", start := mock.Mock())
+    ProcessGroup()
+    assert start.call_args.kwargs["timeout"].days >= 1
 
 
 SHARING = """

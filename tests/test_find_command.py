@@ -7,7 +7,6 @@ import os
 import shutil
 import threading
 import unicodedata
-from unittest import mock
 
 import av
 import numpy as np
@@ -17,7 +16,7 @@ from support import run, write_video
 
 import mentalrot as mr
 from mentalrot.experiments._scenes import cluttered_scene, drawn_things, prepared
-from mentalrot.finding import _recogniser, angle_between, box_overlap
+from mentalrot.finding import angle_between, box_overlap
 
 THINGS = drawn_things()
 ODD = '=<b>é "x"'
@@ -124,27 +123,13 @@ def test_a_video_keeps_identities_notices_a_newcomer_and_is_drawn(station, tmp_p
         np.testing.assert_allclose([each.time for each in video.decode(video=0)], np.arange(34) / 30, atol=1e-3)
 
 
-def test_a_stopped_job_goes_on_where_it_was(station, tmp_path, monkeypatch):
-    def frame(*places):
-        return pasted(
-            *((THINGS["carton"], 100, 0, *each) for each in places), ground=Image.new("RGB", (320, 240), "#bbb")
-        )[0]
-
-    (tmp_path / "in").mkdir()
-    frame((10, 10)).save(tmp_path / "in" / "a.png")
-    write_video(tmp_path / "in" / "b.mp4", [frame((200, 120))] * 2 + [frame((200, 120), (10, 10))] * 2)
-    journal = tmp_path / "in" / "journal"
-    command = "find", station[0] / "c.mrot", tmp_path / "in", "--every-frame", "--json", "--resume", journal
-    whole, lines = run(*command).json, journal.read_text().splitlines(keepends=True)
-    assert len(lines) == 5 and {each["track"] for each in whole[-1]["found"]} == {1, 2}
-
-    searches = mock.Mock(wraps=_recogniser.find_things)
-    monkeypatch.setattr(_recogniser, "find_things", searches)
-    journal.write_text("".join(lines[:4]) + lines[4][:20])
-    assert run(*command).json == whole == run(*command).json and searches.call_count == 1
-    assert "other options" in run(*command, "--upright").err and journal.read_text() == "".join(lines)
-    frame((50, 50)).save(tmp_path / "in" / "0 new.png")
-    assert run(*command).json[:-1] == whole and searches.call_count == 2
+def test_a_catalogue_is_replaced_only_on_request(catalogue, tmp_path):
+    THINGS["key"].save(tmp_path / "key.png")
+    command, before = ("enrol", tmp_path / "key.png", "-o", catalogue, *FAST), catalogue.read_bytes()
+    refused = run(*command)
+    assert refused.status == 1 and "--add" in refused.err and "--replace" in refused.err
+    assert run(*command, "--add", "--replace").status == 2 and catalogue.read_bytes() == before
+    assert run(*command, "--replace").status == 0 and mr.load(catalogue).labels == ["key"]
 
 
 def test_things_are_added_and_removed_and_two_at_once_lose_nothing(catalogue, tmp_path):
@@ -184,13 +169,13 @@ def test_calibration_is_stored_and_tells_both_rates(station, catalogue, tmp_path
     "command, message",
     [
         ("enrol blank.png -o c.mrot --add", "blank.png: no thing can be made out, because it is blank"),
-        ("enrol blank.png -o c.mrot --features gradients", "no thing can be made out"),
+        ("enrol blank.png -o c.mrot --replace --features gradients", "no thing can be made out"),
         ("enrol key.png -o c.mrot --add --label fish", "has 'fish' already"),
         ("enrol key.png -o c.mrot --add --features dinov2", "made with another backbone"),
         ("enrol key.png -o c.mrot --add --box 0,0,900,90", "does not lie inside"),
         ("enrol key.png -o c.mrot --add --span 0", "span must be"),
         ("enrol cut.png -o c.mrot --add", "cut.png: cannot be read"),
-        ("enrol missing -o c.mrot", "missing: no such file"),
+        ("enrol missing -o c.mrot --replace", "missing: no such file"),
         ("enrol key.png -o blank.png", "is not a catalogue"),
         ("enrol key.png -o c.mrot --report key.png", "one of the inputs"),
         ("enrol -o c.mrot --remove fish fsih", "no label 'fsih'"),

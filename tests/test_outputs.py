@@ -24,7 +24,7 @@ from mentalrot.neighbours import _search
 PAIR = "gallery/thing 20/0.png", "queries/thing 20/90.png"
 WRITERS = {
     "model": ["fit", "views", "--method", "plain", "-o"],
-    "index": ["index", "orbit.mrot", "gallery", "-o"],
+    "index": ["index", "orbit.mrot", "gallery", "--replace", "-o"],
     "page.html": ["search", "orbit.mrot", "gallery", "queries", "--report"],
     "turn.png": ["explain", "orbit.mrot", *PAIR, "-o"],
     "turn.gif": ["explain", "orbit.mrot", *PAIR, "-o"],
@@ -63,6 +63,21 @@ def test_an_output_replaces_its_own_kind_and_nothing_else(monkeypatch):
 def test_a_folder_of_outputs_keeps_other_files(command, name):
     Path(name).write_text("mine")
     assert "is not a" in run(*command.split(), "--out", ".").err and Path(name).read_text() == "mine"
+
+
+def test_an_index_is_replaced_only_on_request(monkeypatch):
+    command, stills = ("index", "orbit.mrot", "queries", "-o", "index"), _index.stills
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(_index, "stills", stills)
+        run(*WRITERS["index"], "index")
+        return stills(*arguments)
+
+    monkeypatch.setattr(_index, "stills", overtaken)
+    for outcome in (run(*command), run(*command)):  # the file appears during the first
+        assert outcome.status == 1 and "--add" in outcome.err and "--replace" in outcome.err
+    assert len(mr.load("index")) == 4
+    assert run(*command, "--replace").status == 0 and len(mr.load("index")) == 12
 
 
 def test_a_failed_fit_keeps_the_checkpoints():

@@ -16,3 +16,4 @@ from ._matching import Result as Result
 from ._matching import Retriever as Retriever
 from ._matching import classify as classify
 from ._matching import search as search
+from ._bad_queries import answer_readable as answer_readable

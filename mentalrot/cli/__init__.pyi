@@ -1,5 +1,4 @@
 from ._output import print_records as print_records
-from ._output import printable as printable
 from ._output import write_out as write_out
 from ._arguments import add_command as add_command
 from ._arguments import add_styles as add_styles

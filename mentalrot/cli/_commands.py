@@ -5,19 +5,40 @@
 # %% auto #0
 __all__ = ['fit', 'classify', 'search', 'explain', 'index', 'demo', 'samples', 'reproduce', 'bench']
 
-# %% ../../nbs/cli/03_commands.ipynb #b23c48ab
+# %% ../../nbs/cli/03_commands.ipynb #afe90807
+import functools
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import mentalrot
-from ..classifying import GalleryIndex, ModelSelector, Result, describe_timings, load_index, options_of
-from ._output import classify_records, print_records, search_records, tell, write_out
-from ..core import Model, ProcessGroup, remove_checkpoints
+from mentalrot.classifying import (
+    GalleryIndex,
+    ModelSelector,
+    Result,
+    Retriever,
+    answer_readable,
+    describe_timings,
+    load_index,
+    options_of,
+)
+from ._arguments import check_nothing_is_lost
+from ._output import print_records, tell, write_out
+from ..core import Model, Problems, ProcessGroup, check_number, remove_checkpoints
 from ..experiments import EXPERIMENTS
-from ..io import DRAWING, check_output, image_grid, locked, read_frames, saved_kind, write_animation
+from mentalrot.io import (
+    DRAWING,
+    check_output,
+    check_readable,
+    image_grid,
+    locked,
+    read_frames,
+    saved_kind,
+    write_animation,
+)
 from ..neighbours import SearchSettings
-from ..reports import REPORT
+from ..reports import REPORT, classify_records, classify_rows, search_records, search_rows
 from ..store import fingerprint
 
 # %% ../../nbs/cli/03_commands.ipynb #9d6fc002
@@ -58,39 +79,41 @@ def fit(args: Namespace) -> None:
     timings = describe_timings(model)
     tell(*timings, *["If a count of turns is wrong, set it with --turns."] * bool(timings), f"Saved {args.output}")
 
-# %% ../../nbs/cli/03_commands.ipynb #76d05815
-def _search_options(args: Namespace) -> dict[str, Any]:
+# %% ../../nbs/cli/03_commands.ipynb #b723c89b
+def _answer(args: Namespace, ask: Callable[..., list[Result]], spell: Callable[[list[Result]], list[Any]]) -> None:
+    "The report first, so that a closed pipe cannot lose it; and the answers even if the report or a query fails."
+    leads, calibration = ProcessGroup().rank == 0, vars(args).get("calibrate")
     if args.report:
-        check_output(args.report, REPORT, [args.model, args.gallery, args.queries, vars(args).get("calibrate")])
-    names = vars(args).keys() & {*SearchSettings().get_params(), "skip_unreadable"}
-    return {name: getattr(args, name) for name in names} | {"verbose": ProcessGroup().rank == 0}
-
-
-def _deliver(args: Namespace, model: Model, results: list[Result], records: list[dict[str, Any]]) -> None:
-    "The report first, so that a closed pipe cannot lose it; and the answers even if the report fails."
-    if ProcessGroup().rank != 0:
-        return
-    try:
-        if args.report:
-            mentalrot.write_report(model, results, args.report, device=args.device, verbose=True)
-            tell(f"Wrote {args.report}")
-    finally:
-        print_records(records, args.style)
+        check_output(args.report, REPORT, [args.model, args.gallery, args.queries, calibration])
+    check_readable(args.queries)
+    options = {name: getattr(args, name) for name in vars(args).keys() & {*SearchSettings().get_params()}}
+    model, problems = _load_model(args.model), Problems()
+    retriever = Retriever(
+        model, args.gallery, calibration=calibration, skip_unreadable=args.skip_unreadable, verbose=leads, **options
+    )
+    results = answer_readable(retriever, functools.partial(ask, retriever), Path(args.queries), problems)
+    if leads:
+        with problems:
+            try:
+                if args.report:
+                    mentalrot.write_report(model, results, args.report, device=args.device, verbose=True)
+                    tell(f"Wrote {args.report}")
+            finally:
+                print_records(spell(results), args.style)
 
 
 def classify(args: Namespace) -> None:
-    options, model = _search_options(args), _load_model(args.model)
+    check_number("reject", args.reject or 0, 0, 1)
+    if args.calibrate and args.reject is None:
+        raise ValueError("--calibrate is used only with --reject.")
     top = max(args.top or 1, 3 if args.report else 1)
-    results = mentalrot.classify(
-        model, args.gallery, args.queries, args.k, top=top, reject=args.reject, calibration=args.calibrate, **options
-    )
-    _deliver(args, model, results, classify_records(results, args.top))
+    ask = functools.partial(Retriever.classify, k=args.k, top=top, reject=args.reject)
+    _answer(args, ask, functools.partial(classify_records if args.style == "json" else classify_rows, top=args.top))
 
 
 def search(args: Namespace) -> None:
-    options, model = _search_options(args), _load_model(args.model)
-    results = mentalrot.search(model, args.gallery, args.queries, args.k, **options)
-    _deliver(args, model, results, search_records(results))
+    spell = search_records if args.style == "json" else search_rows
+    _answer(args, functools.partial(Retriever.search, k=args.k), spell)
 
 # %% ../../nbs/cli/03_commands.ipynb #6333dc8c
 def explain(args: Namespace) -> None:
@@ -116,7 +139,7 @@ def explain(args: Namespace) -> None:
         tell("This model compares images without turning them.")
     tell(f"Wrote {args.output}")
 
-# %% ../../nbs/cli/03_commands.ipynb #3ab316cb
+# %% ../../nbs/cli/03_commands.ipynb #6f5fc0c8
 def index(args: Namespace) -> None:
     if args.list:
         found = load_index(args.list)
@@ -134,12 +157,14 @@ def index(args: Namespace) -> None:
             if fresh is None:
                 found = load_index(args.output).remove(*args.remove)
             else:
+                check_nothing_is_lost(args)  # another command may have made the file meanwhile
                 found = load_index(args.output).merge(fresh, f"{args.output}: this index") if args.add else fresh
             mentalrot.save(found, args.output)
         tell(f"Saved {args.output}: {len(found)} images with {len(set(found.labels))} labels")
 
 
 def _prepared_gallery(args: Namespace) -> GalleryIndex:
+    check_nothing_is_lost(args)
     model = _load_model(args.model)
     if args.add:
         load_index(args.output).check_fingerprint(fingerprint(model), f"{args.output}: this index")

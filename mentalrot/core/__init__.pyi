@@ -56,3 +56,6 @@ from ._protocol import fit_transformer as fit_transformer
 from ._protocol import squared_distances as squared_distances
 from ._protocol import unfrozen as unfrozen
 from ._distributed import ProcessGroup as ProcessGroup
+from ._problems import Incomplete as Incomplete
+from ._problems import Problems as Problems
+from ._problems import exhausted_memory as exhausted_memory

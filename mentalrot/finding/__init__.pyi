@@ -57,3 +57,7 @@ from ._photos import Photo as Photo
 from ._photos import calibrate_threshold as calibrate_threshold
 from ._photos import find_in_files as find_in_files
 from ._found import RunnerUp as RunnerUp
+from ._photos import DRAWING_MARK as DRAWING_MARK
+from ._photos import is_drawn as is_drawn
+from ._journal import photo_record as photo_record
+from ._jobs import Job as Job

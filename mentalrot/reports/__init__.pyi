@@ -5,9 +5,16 @@ from ._report import write_report as write_report
 from ._drawing import DRAWN as DRAWN
 from ._drawing import drawing as drawing
 from ._drawing import drawing_stems as drawing_stems
-from ._drawing import is_drawn as is_drawn
 from ._drawing import with_boxes as with_boxes
 from ._find_report import reporting as reporting
 from ._find_report import turn_strip as turn_strip
 from ._find_report import write_catalogue_report as write_catalogue_report
 from ._find_report import write_found_report as write_found_report
+from ._tables import classify_records as classify_records
+from ._tables import classify_rows as classify_rows
+from ._tables import formatted as formatted
+from ._tables import found_rows as found_rows
+from ._tables import printable as printable
+from ._tables import search_records as search_records
+from ._tables import search_rows as search_rows
+from ._coco import coco as coco

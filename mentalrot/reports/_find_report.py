@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_SHOWN', 'PANEL', 'turn_strip', 'reporting', 'write_found_report', 'write_catalogue_report']
 
-# %% ../../nbs/reports/04_find_report.ipynb #d08f2be6
+# %% ../../nbs/reports/04_find_report.ipynb #885dc105
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,9 +14,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..core import Problems
 from ..finding import VIEW_SIDE, Found, Photo, Pyramid, Recogniser, limited, moved, on_grey, similarity
 from ..io import PathLike, check_output
-from ._drawing import with_boxes
+from ._drawing import pixels_of, with_boxes
 from ._pages import REPORT, data_address, write_page
 
 # %% ../../nbs/reports/04_find_report.ipynb #9695dcf4
@@ -41,12 +42,12 @@ def turn_strip(found: Found, photo: Pyramid) -> Image.Image:
             draw.circle((across + panel * PANEL, down), 3, "#3dff7a", "black")
     return strip
 
-# %% ../../nbs/reports/04_find_report.ipynb #1a234775
+# %% ../../nbs/reports/04_find_report.ipynb #b15f7dbc
 def _section(photo: Photo) -> dict[str, Any]:
-    assert photo.pixels is not None
-    pyramid = Pyramid(photo.pixels)
+    pixels = pixels_of(photo)
+    pyramid = Pyramid(pixels)
     strips = [data_address(turn_strip(each, pyramid)) if each._placement else "" for each in photo.found]
-    picture = data_address(with_boxes(limited(photo.pixels, 900), photo.found, photo.size))
+    picture = data_address(with_boxes(limited(pixels, 900), photo.found, photo.size))
     return {
         "path": photo.path,
         "time": photo.time,
@@ -54,56 +55,24 @@ def _section(photo: Photo) -> dict[str, Any]:
         "found": list(zip(photo.found, strips, strict=True)),
     }
 
-# %% ../../nbs/reports/04_find_report.ipynb #acd6bea4
-_FOUND = """{% extends "page" %}{% block title %}things found{% endblock %}
-{% block style %}
-section { display: flex; flex-wrap: wrap; gap: 4px 20px; align-items: start;
-  border-top: 1px solid #ddd; padding: 8px 0 }
-section[hidden] { display: none } h2 { width: 100%; margin: 4px 0; font-size: 1em; overflow-wrap: anywhere }
-img { max-width: 100%; display: block } section > img { width: 640px }
-section > div { flex: 1 1 340px; max-width: 560px }
-figure { margin: 0 0 14px; overflow-wrap: anywhere } .weak img { opacity: .55 } mark { padding: 0 4px }
-{% endblock %}
-{% block body %}
-<h1>{{ counts.total() }} found in {{ total }} photo{{ "s" if total != 1 }}</h1>
-<p>{% for label, count in counts.most_common(40) %}<bdi>{{ label }}</bdi> × {{ count }}{{ "," if not loop.last }}
-{% endfor %}</p>
-<p>A score of {{ "%.2f"|format(threshold) }} or more is listed. Each strip shows the enrolled view, that view turned
-onto the match, and the match. Dots mark the points that agree.
-{% if sections|selectattr("time")|first %}Of a video, only the searched frames are shown.{% endif %}
-{% if total > sections|length %}<b>Only the first {{ sections|length }} photos are shown.</b>{% endif %}</p>
-<nav><input type="search" id="filter" placeholder="Filter by name or label" aria-label="Filter by name or label"></nav>
-{% for each in sections %}<section>
-<h2><bdi>{{ each.path }}</bdi>{% if each.time is not none %} at {{ "%.2f"|format(each.time) }} s{% endif %}</h2>
-<img src="{{ each.picture }}" alt="the photo, with its boxes"><div>
-{% for found, strip in each.found %}<figure{% if not found.listed %} class="weak"{% endif %}>
-<figcaption><b><bdi>{{ found.label }}</bdi></b> {{ "%.2f"|format(found.score) }}
-{% if not found.listed %}(not listed){% endif %} {% if found.mirrored %}<mark>mirror image</mark>{% endif %}
-<span>view {{ found.view }}, roll {{ found.roll|round|int }}°
-{%- if found.azimuth is not none %}, azimuth {{ found.azimuth|round|int }}°{% endif %}</span></figcaption>
-<img src="{{ strip }}" alt="the view, the view turned, and the match"></figure>
-{% else %}<p>Nothing here.</p>{% endfor %}</div></section>{% endfor %}
-<script>
-const filter = document.getElementById("filter");
-const names = section => [...section.querySelectorAll("bdi")].map(name => name.textContent.toLowerCase()).join(" ");
-filter.oninput = window.onpageshow = () => document.querySelectorAll("section")
-  .forEach(section => section.hidden = !names(section).includes(filter.value.toLowerCase()));
-</script>{% endblock %}
-"""
-
-# %% ../../nbs/reports/04_find_report.ipynb #544c4501
+# %% ../../nbs/reports/04_find_report.ipynb #7be65615
 def reporting(recogniser: Recogniser, photos: Iterable[Photo], path: PathLike) -> Iterator[Photo]:
-    "`photos` as they are. After the last, their report is written."
+    "`photos` as they are. After the last, their report is written, which also names the files that failed."
     check_output(path, REPORT)
     sections, counts, total = [], Counter[str](), 0
-    for photo in photos:
-        if photo.searched:
-            total += 1
-            counts.update(each.label for each in photo.found if each.listed)
-            sections += [_section(photo)] if total <= MOST_SHOWN else []
-        yield photo
-    if total:
-        write_page(path, _FOUND, sections=sections, counts=counts, total=total, threshold=recogniser.threshold)
+    with Problems() as problems:
+        for photo in problems.deferring(photos):
+            if photo.searched:
+                total += 1
+                counts.update(each.label for each in photo.found if each.listed)
+                sections += [_section(photo)] if total <= MOST_SHOWN else []
+            yield photo
+        if total:
+            values = {"counts": counts, "total": total, "threshold": recogniser.threshold, "problems": problems}
+            try:
+                write_page(path, "found.html", sections=sections, **values)
+            except OSError as error:  # the answers are still worth having
+                problems.append(str(error))
 
 
 def write_found_report(recogniser: Recogniser, photos: Iterable[Photo], path: PathLike) -> None:
@@ -111,33 +80,13 @@ def write_found_report(recogniser: Recogniser, photos: Iterable[Photo], path: Pa
     if not sum(photo.searched for photo in reporting(recogniser, photos, path)):
         raise ValueError(f"{path}: there are no searched photos to report.")
 
-# %% ../../nbs/reports/04_find_report.ipynb #aed83ae1
-_ENROLLED = """{% extends "page" %}{% block title %}the catalogue{% endblock %}
-{% block style %}
-section { display: flex; flex-wrap: wrap; gap: 8px; border-top: 1px solid #ddd; padding: 8px 0 }
-h2 { width: 100%; margin: 0; font-size: 1.1em; overflow-wrap: anywhere } img { display: block }
-figure { margin: 0; width: 144px; font-size: 12px; overflow-wrap: anywhere }
-{% endblock %}
-{% block body %}
-<h1>{{ things|length }} thing{{ "s" if things|length != 1 }}</h1>
-<p>These are the views that were kept, as they were cut out. Each should show the whole thing and little else.
-If one doesn't, remove that thing, and enrol it again with <code>--box</code> or from a plainer picture.</p>
-{% for first, second in alike %}
-<p><mark><bdi>{{ first }}</bdi> and <bdi>{{ second }}</bdi> look alike.</mark></p>{% endfor %}
-{% for thing, pictures in things %}<section><h2><bdi>{{ thing.label }}</bdi></h2>
-{% for picture in pictures %}{% set azimuth = thing.azimuths[loop.index0] %}
-<figure><img src="{{ picture }}" alt="a cut-out"><figcaption><span>{{ thing.view_names[loop.index0] }}
-{%- if azimuth is not none %}, {{ azimuth|round|int }}°{% endif %}</span></figcaption></figure>
-{% endfor %}</section>{% endfor %}{% endblock %}
-"""
-
-
+# %% ../../nbs/reports/04_find_report.ipynb #7543f236
 def _on_chequers(picture: np.ndarray) -> str:
     small = cv2.resize(picture, (144, 144), interpolation=cv2.INTER_AREA)
     board = Image.fromarray((200 + 25 * ((np.indices((144, 144)) // 9).sum(0) % 2)).astype(np.uint8)).convert("RGBA")
     return data_address(Image.alpha_composite(board, Image.fromarray(small)).convert("RGB"))
 
-# %% ../../nbs/reports/04_find_report.ipynb #fb70b8ee
+# %% ../../nbs/reports/04_find_report.ipynb #68e38e93
 def write_catalogue_report(recogniser: Recogniser, path: PathLike) -> None:
     "Write one page with every enrolled view as it was cut out, and the things that look alike."
     check_output(path, REPORT)
@@ -145,4 +94,6 @@ def write_catalogue_report(recogniser: Recogniser, path: PathLike) -> None:
     things = [
         (each, [_on_chequers(each.picture(row)) for row in range(0, len(each.masks), 2)]) for each in catalogue.things
     ]
-    write_page(path, _ENROLLED, things=things, alike=list(catalogue.look_alikes(catalogue.numbers)) if things else [])
+    write_page(
+        path, "catalogue.html", things=things, alike=list(catalogue.look_alikes(catalogue.numbers)) if things else []
+    )

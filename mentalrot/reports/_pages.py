@@ -16,26 +16,7 @@ from PIL import Image
 
 from ..io import OutputKind, PathLike, write_whole
 
-# %% ../../nbs/reports/01_pages.ipynb #6282fa45
-_BASE = """<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<title>mentalrot: {% block title %}{% endblock %}</title>
-<style>
-body { font: 15px/1.4 system-ui, sans-serif; max-width: 1250px; margin: auto; padding: 0 1em 3em; color: #1c1c1c }
-small, figcaption span { color: #595959 }
-nav { position: sticky; top: 0; background: white; padding: 10px 0; z-index: 1 }
-input[type=search] { font: inherit; padding: 4px 8px; width: 18em; max-width: 90% }
-.scroll { overflow-x: auto } table { border-collapse: collapse; font-size: 13px }
-td, th { border: 1px solid #ddd; padding: 2px 7px; text-align: center } th { font-weight: 500 }
-{% block style %}{% endblock %}
-</style></head><body>
-{% block body %}{% endblock %}
-</body></html>
-"""
-
-# %% ../../nbs/reports/01_pages.ipynb #9b692a23
+# %% ../../nbs/reports/01_pages.ipynb #ab1109fd
 def _is_report(path: Path) -> bool:
     with path.open("rb") as file:
         return b"<title>mentalrot: " in file.read(4096)
@@ -52,7 +33,7 @@ def data_address(picture: Image.Image, quality: int = 85) -> str:
 
 
 def write_page(path: PathLike, template: str, **values: Any) -> None:
-    "Fill a Jinja `template` that extends `page`, and write it whole."
-    pages = jinja2.Environment(loader=jinja2.DictLoader({"page": _BASE}), autoescape=True, trim_blocks=True)
+    "Fill the Jinja `template` of this name, and write it whole."
+    pages = jinja2.Environment(loader=jinja2.PackageLoader("mentalrot.reports"), autoescape=True, trim_blocks=True)
     with write_whole(path) as file:
-        file.write(pages.from_string(template).render(values).encode(errors="backslashreplace"))
+        file.write(pages.get_template(template).render(values).encode(errors="backslashreplace"))

@@ -44,90 +44,6 @@ def scores(results: Sequence[Result]) -> dict[str, Any] | None:
 def is_right(result: Result) -> bool:
     return result.label == (result.true_label if result.in_gallery else None)
 
-# %% ../../nbs/reports/02_report.ipynb #7c2f81e5
-_SCORES = """{% if scores %}
-<p id="accuracy"><b>Accuracy {{ "%.1f"|format(100 * scores.right / scores.total) }}%</b>:
-{{ scores.right }} of {{ scores.total }} labelled queries are right.</p>
-<details open><summary>Confusion matrix</summary><div class="scroll">
-{% if scores.columns|length <= 60 %}
-<table id="matrix"><thead><tr><th>true ↓ answer →</th>
-{% for answer in scores.columns %}<th scope="col">{{ name(answer) }}</th>{% endfor %}</tr></thead><tbody>
-{% for truth in scores.rows %}<tr><th scope="row">{{ name(truth) }}</th>
-{% for answer in scores.columns %}{% set count = scores.counts[truth, answer] %}
-{% if count %}<td class="{{ 'hit' if (truth, answer) in scores.hits else 'miss' }}">{{ count }}</td>
-{% else %}<td></td>{% endif %}
-{% endfor %}</tr>{% endfor %}</tbody></table>
-{% else %}
-<p>There are too many labels to draw. These are its largest cells of mistakes.</p>
-<table id="matrix"><tr><th>true</th><th>answer</th><th>queries</th></tr>
-{% for (truth, answer), count in scores.confusions %}
-<tr><td>{{ name(truth) }}</td><td>{{ name(answer) }}</td><td>{{ count }}</td></tr>{% endfor %}</table>
-{% endif %}</div></details>
-{% else %}
-<p id="unscored">Nothing could be scored: no query lies in a folder that is named as one of the gallery's labels.</p>
-{% endif %}"""
-
-# %% ../../nbs/reports/02_report.ipynb #631f2b45
-_ROWS = """{% for result, photos, strip, wrong in rows %}{% set best = result.matches[0] %}
-{% set nearest = result.matches|map(attribute="distance")|min %}{% set unknown = result.label is none %}
-<article{% if wrong %} class="wrong"{% endif %}>
-<figure><img src="{{ photos[0] }}" alt="the query"><figcaption><span>query</span></figcaption></figure>
-<div class="answer"><h3>{{ name(result.label) }}</h3>
-{% if scores and result.true_label is not none %}<div class="truth">{{ "wrong" if wrong else "right" }}:
-it is {{ name(result.true_label) }}{{ "" if result.in_gallery else ", which the gallery lacks" }}</div>{% endif %}
-{% if result.threshold is not none %}<div class="threshold">
-{% if unknown and nearest <= result.threshold %}the query is blank{% else %}
-distance {{ "%.3g"|format(nearest) }} is {{ "%.2g"|format((nearest - result.threshold)|abs) }}
-{{ "beyond" if unknown else "within" }} the threshold of {{ "%.3g"|format(result.threshold) }}{% endif %}</div>
-{% endif %}{% if not unknown %}
-{% if result.margin is not none %}<div class="margin">margin {{ "%.0f"|format(100 * result.margin) }}%</div>{% endif %}
-{% if best.offset is not none %}<div>pose offset {{ "%+.0f"|format(best.offset) }} {{ best.unit }}
-{%- if best.confidence is not none %}, {{ "%.0f"|format(100 * best.confidence) }}% sure{% endif %}</div>{% endif %}
-{% endif %}<small>{{ result.query }}</small></div>
-{% for match in result.matches %}<figure title="{{ match.path }}"{% if unknown %} class="rejected"{% endif %}>
-<img src="{{ photos[loop.index] }}" alt="{{ 'a rejected match' if unknown else 'a match' }}">
-<figcaption>{{ "not " if unknown }}{{ name(match.label) }}<br>
-<span>distance {{ "%.3g"|format(match.distance) }}</span></figcaption></figure>
-{% endfor %}
-{% if strip %}<figure class="turn"><img src="{{ strip }}" alt="the turn">
-<figcaption><span>the best match turning; last, the query</span></figcaption></figure>{% endif %}
-</article>{% endfor %}"""
-
-# %% ../../nbs/reports/02_report.ipynb #7cefd631
-_PAGE = """{% extends "page" %}{% block title %}{{ rows|length }} queries{% endblock %}
-{% block style %}
-article { display: flex; flex-wrap: wrap; gap: 14px; padding: 12px; border-top: 1px solid #ddd;
-  border-left: 5px solid transparent; content-visibility: auto; contain-intrinsic-size: auto 170px }
-article[hidden] { display: none } article.wrong { border-left-color: #b3261e } .wrong .truth { color: #b3261e }
-.answer { width: 210px; overflow-wrap: anywhere } .answer h3 { margin: 0 }
-figure { margin: 0; width: 96px; font-size: 12px; overflow-wrap: anywhere } figure img { display: block; height: 96px }
-.turn { width: auto } .turn img { height: 64px; image-rendering: pixelated; max-width: 100%; object-fit: contain }
-#matrix thead th + th { writing-mode: vertical-rl; text-align: right } .hit { background: #d5ecd9 }
-.miss { background: #f9d9d6 } .rejected img { height: 56px; opacity: 0.45 }
-{% endblock %}{% block body %}
-{% macro name(label) %}{% if label is none %}<em>unknown</em>{% else %}<bdi>{{ label }}</bdi>{% endif %}{% endmacro %}
-<h1>{{ rows|length }} quer{{ "y" if rows|length == 1 else "ies" -}}
-{% if rejected %}, {{ rejected }} unknown{% endif %}</h1>
-SCORES
-<h2>Doubtful cases first</h2>
-<p>The margin says how much nearer the best match is than the next label: 0% is a tie.</p>
-<nav><input type="search" id="filter" placeholder="Filter by name or label" aria-label="Filter by name or label">
-<label {% if not scores %}hidden{% endif %}><input type="checkbox" id="mistakes"> mistakes only</label>
-<small id="shown"></small></nav>
-ROWS
-<script>
-const [filter, mistakes, shown] = ["filter", "mistakes", "shown"].map(id => document.getElementById(id));
-const rows = [...document.querySelectorAll("article")];
-const texts = rows.map(row => [...row.querySelectorAll(".answer bdi, .answer em, .answer small")]
-  .map(part => part.textContent.toLowerCase()).join(" "));
-filter.oninput = mistakes.onchange = window.onpageshow = () => {
-  const wanted = filter.value.toLowerCase();
-  rows.forEach((row, i) => row.hidden = !texts[i].includes(wanted) || (mistakes.checked && !row.matches(".wrong")));
-  shown.textContent = rows.filter(row => !row.hidden).length + " shown";
-};
-</script>{% endblock %}
-""".replace("SCORES", _SCORES).replace("ROWS", _ROWS)
-
 # %% ../../nbs/reports/02_report.ipynb #1ddbbf74
 def _photo(framing: Framing, file: str, compared: np.ndarray) -> str:
     levels = compared if compared.dtype == np.uint8 else to_bytes(compared)
@@ -149,7 +65,7 @@ def _strip(engine: Engine, result: Result) -> str | None:
         strip.paste(picture, (place * width + 4 * (place == len(pictures) - 1), 0))
     return data_address(strip)
 
-# %% ../../nbs/reports/02_report.ipynb #d9cbeb66
+# %% ../../nbs/reports/02_report.ipynb #a2a13a44
 def write_report(
     model: FittedModel, results: Sequence[Result], path: PathLike, *, device: str = "auto", verbose: bool = False
 ) -> None:
@@ -169,4 +85,4 @@ def write_report(
         wrong = bool(totals) and result.true_label is not None and not is_right(result)
         rows.append((result, photos, None if result.label is None else _strip(engine, result), wrong))
     rejected = sum(result.label is None for result in results)
-    write_page(path, _PAGE, rows=rows, scores=totals, rejected=rejected)
+    write_page(path, "classified.html", rows=rows, scores=totals, rejected=rejected)
