@@ -51,7 +51,7 @@ def sources(folder: Path | None, held_out: bool) -> Sources:
 
     return Sources(split([families[name] for name in sorted(families)]), split(garments))
 
-# %% ../../nbs/experiments/30_models.ipynb #daaff58e
+# %% ../../nbs/experiments/30_models.ipynb #9457ddd9
 @dataclass(frozen=True)
 class Design:
     "The random streams of one thing. Its twin has the same `seed`, and names the aspect that is `changed`."
@@ -75,6 +75,7 @@ class Model:
     has_front: bool = False  # it is always seen from the front half
     printed: bool = False  # one face says nothing of the others
     board: float = 1.0  # the mesh's size over the thing's
+    grain: float = 0.0  # how mottled it is, like cloth, wood or cast iron
 
     @cached_property
     def tracer(self) -> Any:
@@ -84,7 +85,7 @@ class Model:
         mesh_construction.TriangleMesh(scene, self.vertices[:, :3].astype(np.float32), self.faces.astype(np.int32))
         return scene
 
-# %% ../../nbs/experiments/30_models.ipynb #662657dd
+# %% ../../nbs/experiments/30_models.ipynb #caf241c9
 def pick(rng: Generator, options: Sequence) -> Any:
     return options[rng.integers(len(options))]
 
@@ -112,6 +113,7 @@ def picture(rng: Generator, data: Sources, size: tuple[int, int]) -> Image.Image
     with Image.open(pick(rng, data.garments)) as photo:
         share = rng.uniform(0.4, 1)
         corner = rng.uniform(0, 1 - share, 2)
+        photo.draft("RGB", size)
         part = photo.convert("RGB").crop(tuple(np.r_[corner, corner + share] * (photo.size * 2)))
     return part.resize(size, Image.Resampling.BILINEAR)
 
@@ -174,7 +176,7 @@ def artwork(design: Design, data: Sources, size: tuple[int, int] = (384, 384)) -
     stamp(canvas, ink(design("flavour"), band), words(rng, design("word")), [x, flavour, width, height])
     return canvas
 
-# %% ../../nbs/experiments/30_models.ipynb #d5c6c333
+# %% ../../nbs/experiments/30_models.ipynb #a30bffdb
 def _sweep(radii: Any, heights: Any, squareness: float = 2, teeth: int = 0) -> np.ndarray:
     angle = np.linspace(-np.pi, np.pi, 97 if teeth else 41)
     path = (abs(np.sin(angle)) ** squareness + abs(np.cos(angle)) ** squareness) ** (-1 / squareness)
@@ -214,11 +216,11 @@ def _painted(design: Design, parts: Sequence[np.ndarray], metallic: float, has_f
     palette, shades = [colour(paint) for _ in range(4)], pick(rng, [1, 1, 1, 2, 2, 3, 4])
     metal = min(shades - 1, 1) if rng.random() < metallic else -1
     if metal >= 0:
-        palette[metal] = pick(paint, [(215, 215, 220)] * 4 + [(215, 175, 95), (110, 110, 115)])
+        palette[metal] = pick(paint, [(205, 205, 210)] * 4 + [(215, 165, 75)])
     shade = [number % shades for number in range(len(parts))]
     mesh = _mesh([(part, ((n + 0.5) / 4, 0.5), n == metal) for part, n in zip(parts, shade, strict=True)])
     texture = np.array([[(*rgb, 255) for rgb in palette]], np.uint8).repeat(8, 1).repeat(32, 0)
-    return Model(*mesh, texture, rng.random() ** 2, has_front)
+    return Model(*mesh, texture, rng.random() ** 2, has_front, grain=pick(rng, [0, 0.05, 0.1, 0.3]))
 
 # %% ../../nbs/experiments/30_models.ipynb #212393c2
 def assembly(design: Design, data: Sources) -> Model:
@@ -325,7 +327,7 @@ def logo(design: Design, data: Sources) -> Model:
     mesh = _mesh([(_SQUARE * [1, height, 0], _CORNERS, 0.0)])
     return Model(*mesh, np.dstack([canvas, own.convert("L")]), 0.3 * rng.random(), True, True, board)
 
-# %% ../../nbs/experiments/30_models.ipynb #e3b38225
+# %% ../../nbs/experiments/30_models.ipynb #1fb0d113
 @cache
 def _load_scan(path: Path) -> Model:
     import trimesh
@@ -334,7 +336,7 @@ def _load_scan(path: Path) -> Model:
     points = (mesh.vertices - mesh.bounds.mean(0)) / mesh.extents.max() * 1.8
     upright, uv = [1, 2, 0], mesh.visual.uv * [1, -1] + [0, 1]
     vertices = np.c_[points[:, upright], mesh.vertex_normals[:, upright], uv, np.zeros(len(uv))].astype(np.float32)
-    texture = np.array(mesh.visual.material.image.convert("RGBA").resize((512, 512)))
+    texture = np.array(mesh.visual.material.image.resize((512, 512), reducing_gap=1).convert("RGBA"))
     printed = path.parent.name.endswith(("box", "can", "bottle", "cleanser", "cube"))
     return Model(vertices, np.array(mesh.faces, np.int32), texture, 0, printed=printed)
 

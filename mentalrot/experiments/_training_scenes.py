@@ -172,7 +172,12 @@ def _references(rng: Generator, thing: _Thing, data: Sources) -> list[np.ndarray
         found.append(np.array(image.crop(tuple(np.add(image.getbbox() or (0, 0, 1, 1), [-6, -6, 6, 6])))))
     return found
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #105d775d
+# %% ../../nbs/experiments/32_training_scenes.ipynb #5ffa58c6
+def _muted(rng: Generator) -> np.ndarray:
+    "Tables and walls are seldom as vivid as things."
+    return (grey := rng.uniform(70, 230)) + rng.random() * np.subtract(colour(rng), grey)
+
+
 def _surface(rng: Generator, data: Sources, paint: np.ndarray) -> np.ndarray:
     kind, shape = rng.choice(5, p=[0.33, 0.22, 0.2, 0.11, 0.14]), (512, 512)
     if kind == 0:
@@ -205,7 +210,7 @@ def _ground(rng: Generator, data: Sources, shape: tuple[int, int], paint: np.nda
         turn = Rotation.from_euler("z", pick(rng, [0, np.pi / 2, rng.uniform(0, 7)])).as_matrix()[:2, :2]
         corners = corners @ turn + (rng.random(2) if layer else 0.5) * np.array(shape[::-1])
         warp = cv2.getPerspectiveTransform(square * 512, corners.astype(np.float32))
-        surface = _surface(rng, data, np.array(colour(rng)) if layer else paint)
+        surface = _surface(rng, data, _muted(rng) if layer else paint)
         mask = cv2.warpPerspective(np.full((512, 512), 255, np.uint8), warp, shape[::-1])
         surface = cv2.warpPerspective(surface, warp, shape[::-1], borderMode=cv2.BORDER_REFLECT)
         canvas.paste(Image.fromarray(surface), mask=Image.fromarray(mask) if layer else None)
@@ -218,13 +223,17 @@ def _develop(rng: Generator, canvas: np.ndarray) -> np.ndarray:
         shade -= rng.uniform(0.05, 0.25) * (
             1 + np.tanh(rng.uniform(2, 12) * (_clouds(rng, canvas.shape, (4, 4)) - 0.6))
         )
-    exposure = rng.uniform(0.45, 0.8) if rng.random() < 0.3 else rng.uniform(0.85, 1.2)
+    exposure = rng.uniform(0.5, 0.8) if rng.random() < 0.3 else rng.uniform(0.85, 1.2)
     balance = exposure * np.exp(rng.normal(0, 0.06) * np.array([1, 0, -1]) + rng.normal(0, 0.02, 3))
-    canvas = np.maximum(canvas * np.exp(shade)[..., None] * balance.astype(np.float32), 1e-4) ** rng.uniform(0.85, 1.3)
+    veil = rng.uniform(0.001, 0.06)  # stray light in the lens
+    canvas = (np.maximum(canvas, 0) * np.exp(shade)[..., None] * balance.astype(np.float32) + veil) ** rng.uniform(
+        0.8, 1.2
+    )
     blur = rng.uniform(0.4, 0.9) if rng.random() < 0.8 else rng.uniform(0.9, 1.7)
     canvas = cv2.GaussianBlur(canvas, (0, 0), blur * rng.uniform(0.8, 1.25), sigmaY=blur)
     canvas += rng.standard_normal(canvas.shape, np.float32) * (0.002 + 0.022 * rng.random() ** 2) / exposure**0.5
-    canvas += pick(rng, [0, 0, 0.5, 1]) * (canvas - cv2.GaussianBlur(canvas, (0, 0), 1.3))  # phones sharpen
+    if rng.random() < 0.5:  # phones sharpen
+        canvas += rng.uniform(0.3, 1) * (canvas - cv2.GaussianBlur(canvas, (5, 5), 1.3))
     image, file = Image.fromarray(cv2.convertScaleAbs(np.maximum(canvas, 0), alpha=255)), io.BytesIO()
     ImageEnhance.Color(image).enhance(rng.uniform(0.75, 1.25)).save(file, "JPEG", quality=int(rng.integers(45, 96)))
     return np.array(Image.open(file))
@@ -304,10 +313,10 @@ def _twin_masks(thing: _Thing, things: list[_Thing], pose: Rotation, distance: f
             masks.append(mask)
     return masks
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #12b97064
+# %% ../../nbs/experiments/32_training_scenes.ipynb #7f307a57
 def _photo(rng: Generator, things: list[_Thing], data: Sources) -> tuple[np.ndarray, list[Shown]]:
     shape = (480, 640) if rng.random() < 0.7 else (640, 480)
-    light, free, hiding = random_light(rng, data), np.ones(shape, bool), rng.uniform(0.05, 0.55)
+    light, free, hiding = random_light(rng, data), np.ones(shape, bool), rng.uniform(0.1, 0.65)
     shown: list[Shown] = []
     placed: list[tuple[Sprite, np.ndarray]] = []
     for row, row_pose, size in _groups(rng, things):
@@ -323,10 +332,10 @@ def _photo(rng: Generator, things: list[_Thing], data: Sources) -> tuple[np.ndar
                 last = placed[-1][1] + np.array(placed[-1][0].own.shape) / 2
                 wanted, centres = 0.98, last + np.linspace(0.15, 1.05, 31)[:, None] * extent[1] * heading
             elif rng.random() < hiding:
-                wanted = rng.uniform(LEAST_VISIBLE, 0.9)
+                wanted = rng.uniform(LEAST_VISIBLE, 0.8)
                 if placed and rng.random() < 0.8:
                     fronts = np.array([corner + np.array(front.own.shape) / 2 for front, corner in placed])
-                    centres = rng.choice(fronts, 24) + rng.normal(0, 0.4 * size, (24, 2))
+                    centres = rng.choice(fronts, 24) + rng.normal(0, 0.33 * size, (24, 2))
             masks = [np.array(Image.fromarray(mask).resize(own.shape[::-1])) for mask in telling]
             if (corner := _place([own, *masks], free, centres, wanted)) is None:
                 break
@@ -335,7 +344,7 @@ def _photo(rng: Generator, things: list[_Thing], data: Sources) -> tuple[np.ndar
             shown.append(Shown(thing.label, whole, whole & free, *_nearest_view(pose, thing.views)))
             free[there] &= sprite.coverage[here] <= 0.5
             placed.append((sprite, corner))
-    paint = _main_colour(pick(rng, things[:8]).model) if rng.random() < 0.25 else np.array(colour(rng))
+    paint = _main_colour(pick(rng, things[:8]).model) if rng.random() < 0.25 else _muted(rng)
     canvas, darkness = _ground(rng, data, shape, paint), rng.uniform(0.05, 0.4)
     for sprite, corner in [*(_clutter(rng, things, light, shape) if rng.random() < 0.3 else []), *placed[::-1]]:
         _paste(canvas, sprite, corner, light, darkness)
@@ -346,10 +355,10 @@ def _clutter(
     rng: Generator, things: list[_Thing], light: Light, shape: tuple[int, int]
 ) -> Iterator[tuple[Sprite, np.ndarray]]:
     "A heap of unrelated strangers, which is part of the ground."
-    for _ in range(10):
+    for _ in range(8):
         thing = pick(rng, [thing for thing in things if thing.kin < 0])
         camera = Camera.framing(thing.model, _pose(rng, thing, False), 6)
-        sprite = render(thing.model, camera, rng.uniform(50, 170), light)
+        sprite = render(thing.model, camera, rng.uniform(50, 150), light)
         for turns in range(4):
             rgb, coverage, own = (np.rot90(layer, turns) for layer in sprite)
             yield Sprite(rgb[..., rng.permutation(3)], coverage, own), (rng.random(2) * shape - 50).astype(int)
