@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCANNED', 'REFERENCE_SIZE', 'LEAST_VISIBLE', 'PUBLIC_DATA', 'Shown', 'Episode', 'episode', 'fetch_public_data']
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #1caecd9a
+# %% ../../nbs/experiments/32_training_scenes.ipynb #d770a813
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import pooch
 from numpy.random import Generator
 from PIL import Image, ImageEnhance
 from scipy.spatial.transform import Rotation
@@ -88,7 +87,7 @@ def _nearest_view(pose: Rotation, views: Rotation) -> tuple[float, int]:
     _, _, z, w = (pose * views[view].inv()).as_quat(canonical=True)
     return float(np.degrees(2 * np.arctan2(z, w))), view
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #1c6cb2e1
+# %% ../../nbs/experiments/32_training_scenes.ipynb #f55bf5a8
 SCANNED = 0.4  # the share of things that are scans, if there is public data
 
 
@@ -109,14 +108,14 @@ def _things(rng: Generator, data: Sources) -> list[_Thing]:
     wanted, enrolled = rng.integers(5, 9), 0
     while enrolled < wanted:
         models, kin = lineage(), len(things)
-        count = rng.choice([1, rng.integers(2, 5), rng.integers(12, 17)], p=[0.55, 0.2, 0.25])
+        count = rng.choice(rng.integers([1, 2, 12], [2, 5, 17]), p=[0.55, 0.2, 0.25])
         views = _views(rng, model := next(models), count)
         things.append(_Thing(model, views, f"thing{enrolled}", kin))
         enrolled += 1
         for _ in range(pick(rng, [0, 1, 1, 2]) + model.has_front * model.printed):
             twin = _Thing(next(models), views, None, kin)
             if all(_telling(twin, other, views[0]) is not None for other in things[kin:]):
-                enrol = enrolled < wanted and rng.random() < 0.3
+                enrol = enrolled < int(wanted) and rng.random() < 0.3
                 things.append(twin._replace(label=f"thing{enrolled}" if enrol else None))
                 enrolled += enrol
     strangers = [next(lineage()) for _ in range(10)]
@@ -137,7 +136,7 @@ def _telling(thing: _Thing, twin: _Thing, pose: Rotation, distance: float = 6) -
     mask = differences(thing.model, twin.model, Camera.framing(thing.model, pose, distance))
     return mask if mask.sum() >= 45 else None  # of about 1,500 samples on the thing
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #233face7
+# %% ../../nbs/experiments/32_training_scenes.ipynb #36ffd9de
 REFERENCE_SIZE = 220
 
 
@@ -161,18 +160,18 @@ def _references(rng: Generator, thing: _Thing, data: Sources) -> list[np.ndarray
         rgb, coverage, alpha = (cv2.copyMakeBorder(layer, 12, 12, 12, 12, cv2.BORDER_CONSTANT) for layer in sprite)
         rgb, weight = (cv2.GaussianBlur(layer, (0, 0), softness) for layer in (rgb, coverage))
         if rng.random() < 0.12:
-            rgb += (1 - weight[..., None]) * np.array(colour(rng), np.float32) / 255
+            rgb = rgb + (1 - weight[..., None]) * np.array(colour(rng), np.float32) / 255
             nearness = cv2.GaussianBlur(alpha, (0, 0), 4)
             level = np.clip(0.35 + 0.25 * _clouds(rng, alpha.shape, (5, 5)), 0.04, 0.95) * nearness.max()
             alpha = (nearness > level).astype(np.float32)
         else:
-            rgb /= np.maximum(weight, 1e-6)[..., None]
+            rgb = rgb / np.maximum(weight, 1e-6)[..., None]
         image = ImageEnhance.Color(Image.fromarray(cv2.convertScaleAbs(rgb * gain, alpha=255))).enhance(saturation)
         image.putalpha(Image.fromarray(cv2.convertScaleAbs(alpha, alpha=255)))
         found.append(np.array(image.crop(tuple(np.add(image.getbbox() or (0, 0, 1, 1), [-6, -6, 6, 6])))))
     return found
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #5ffa58c6
+# %% ../../nbs/experiments/32_training_scenes.ipynb #e958ce4d
 def _muted(rng: Generator) -> np.ndarray:
     "Tables and walls are seldom as vivid as things."
     return (grey := rng.uniform(70, 230)) + rng.random() * np.subtract(colour(rng), grey)
@@ -223,9 +222,9 @@ def _develop(rng: Generator, canvas: np.ndarray) -> np.ndarray:
         shade -= rng.uniform(0.05, 0.25) * (
             1 + np.tanh(rng.uniform(2, 12) * (_clouds(rng, canvas.shape, (4, 4)) - 0.6))
         )
-    exposure = rng.uniform(0.5, 0.8) if rng.random() < 0.3 else rng.uniform(0.85, 1.2)
+    exposure = rng.uniform(0.5, 0.8) if rng.random() < 0.3 else rng.uniform(0.8, 1.12)
     balance = exposure * np.exp(rng.normal(0, 0.06) * np.array([1, 0, -1]) + rng.normal(0, 0.02, 3))
-    veil = rng.uniform(0.001, 0.06)  # stray light in the lens
+    veil = 0.001 + 0.05 * rng.random() ** 2  # stray light in the lens
     canvas = (np.maximum(canvas, 0) * np.exp(shade)[..., None] * balance.astype(np.float32) + veil) ** rng.uniform(
         0.8, 1.2
     )
@@ -238,7 +237,7 @@ def _develop(rng: Generator, canvas: np.ndarray) -> np.ndarray:
     ImageEnhance.Color(image).enhance(rng.uniform(0.75, 1.25)).save(file, "JPEG", quality=int(rng.integers(45, 96)))
     return np.array(Image.open(file))
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #4791443f
+# %% ../../nbs/experiments/32_training_scenes.ipynb #b7156d24
 LEAST_VISIBLE = 0.2
 
 
@@ -254,7 +253,7 @@ def _overlap(shape: Sequence[int], part: Sequence[int], corner: np.ndarray) -> t
 
 def _share_seen(mask: np.ndarray, free: np.ndarray, corner: np.ndarray) -> float:
     there, here = _overlap(free.shape, mask.shape, corner)
-    return float(np.count_nonzero(mask[here] & free[there]) / max(np.count_nonzero(mask), 1))
+    return int(np.count_nonzero(mask[here] & free[there])) / max(int(np.count_nonzero(mask)), 1)
 
 
 def _place(masks: list[np.ndarray], free: np.ndarray, centres: np.ndarray, wanted: float) -> np.ndarray | None:
@@ -374,7 +373,7 @@ def episode(seed: int, folder: Path | None, held_out: bool = False, photos: int 
     references = {thing.label: _references(rng, thing, data) for thing in things if thing.label}
     return Episode(references, [_photo(rng, things, data) for _ in range(photos)])
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #ec6ce4f1
+# %% ../../nbs/experiments/32_training_scenes.ipynb #708ff051
 PUBLIC_DATA = {
     "elpis-lab/YCB_Dataset": "b7d8884aff05a801df77486fbc87ebdc7716b309",
     "alexeygrigorev/clothing-dataset-small": "11961516512414bf9f6c150a832cfd21b54a6b54",
@@ -383,6 +382,8 @@ PUBLIC_DATA = {
 
 def fetch_public_data() -> Path:
     "Download the scans and the garments once, and return the `folder` for `episode`."
+    import pooch
+
     folder = Path(pooch.os_cache("mentalrot"), "training")
     for repository, commit in PUBLIC_DATA.items():
         name, url = repository.split("/")[1], f"https://github.com/{repository}/archive/{commit}.zip"
