@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Answers', 'Truths', 'RIGHT_OVERLAP', 'LEAST_VISIBLE', 'STRANGER_OVERLAP', 'overlap', 'listed', 'paired', 'percent',
            'pairs', 'recall', 'false_share', 'counted_exactly', 'named_first', 'alarms', 'turned_away', 'squared',
-           'average_precision', 'rotation_error']
+           'at_best_threshold', 'average_precision', 'rotation_error']
 
 # %% ../../nbs/experiments/19_measures.ipynb #092afb6f
 import contextlib
@@ -107,6 +107,20 @@ def squared(found: Found) -> Found:
     left, top, right, bottom = found.box
     x, y, reach = (left + right) / 2, (top + bottom) / 2, max(right - left, bottom - top) / 2
     return replace(found, box=(x - reach, y - reach, x + reach, y + reach))
+
+# %% ../../nbs/experiments/19_measures.ipynb #afab4ba7
+def at_best_threshold(answers: Answers, truths: Truths) -> Answers:
+    def listing(threshold: float) -> Answers:
+        return [[replace(each, listed=each.score >= threshold) for each in found] for found in answers]
+
+    def f1(tried: Answers) -> float:
+        found, right = recall(tried, truths), 100 - false_share(tried, truths)
+        return 2 * found * right / (found + right or 1)
+
+    # Only the score of an answer that can be right is worth trying.
+    photos = zip(answers, truths, strict=True)
+    scores = {each.score for found, some in photos for each in found if any(paired([each], some))}
+    return max(map(listing, sorted(scores) or [np.inf]), key=f1)
 
 # %% ../../nbs/experiments/19_measures.ipynb #fda47043
 def average_precision(answers: Answers, truths: Truths) -> tuple[float, float]:

@@ -201,7 +201,7 @@ def machine_name(device: torch.device) -> str:
     name = found[1] + generation(text) if found else platform.processor() or platform.machine()
     return f"{name} ({torch.backends.cpu.get_cpu_capability()}), {torch.get_num_threads()} thread(s)"
 
-# %% ../../nbs/experiments/02_running.ipynb #bc83c217
+# %% ../../nbs/experiments/02_running.ipynb #cefea1eb
 @dataclass(frozen=True)
 class Experiment:
     "`quick` holds the settings that differ from `full`. A `timed` one never resumes in the middle of a step."
@@ -228,6 +228,7 @@ class Experiment:
         for key, value in overrides.items():
             check_choice(f"A setting of {self.name}", key, list(self.full))
             if isinstance(self.full[key], list):
+                value = value.split(",") if isinstance(value, str) else value
                 overrides[key] = list(value) if isinstance(value, list | tuple) else [value]
             elif not isinstance(self.full[key], str):
                 check_number(key, value, 0, integer=isinstance(self.full[key], int))
