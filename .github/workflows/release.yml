@@ -13,9 +13,9 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
+      - run: pip install build twine lazy-loader
       - name: The tag names the version
         run: test "$GITHUB_REF_NAME" = "v$(python -c 'import mentalrot; print(mentalrot.__version__)')"
-      - run: pip install build twine
       - run: python -m build
       - run: twine check --strict dist/*
       - uses: actions/upload-artifact@v7
