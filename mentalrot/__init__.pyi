@@ -39,6 +39,7 @@ from .finding import Recogniser as Recogniser
 from .finding import Recognizer as Recognizer
 from .finding import Found as Found
 from .finding import Photo as Photo
+from .finding import RunnerUp as RunnerUp
 from .finding import Calibration as Calibration
 from .finding import find_in_files as find_in_files
 from .finding import calibrate_threshold as calibrate_threshold
