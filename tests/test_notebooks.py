@@ -1,5 +1,6 @@
 """Each notebook, from top to bottom, in a process of its own."""
 
+import ast
 import importlib.util
 import json
 import os
@@ -42,6 +43,38 @@ def test_a_failing_cell_fails_its_notebook(tmp_path):
     assert status == 1 and "AssertionError" in printed
 
 
+def imported(source, part):
+    "Every dotted name that `source`, a module of `part`, imports, whether relatively or absolutely."
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), f"mentalrot.{part}")
+            yield from (f"{module}.{each.name}" for each in node.names)
+
+
+def own_modules(source, part):
+    "The modules of `part` that `source` uses. A name that is taken from the part itself counts as its module."
+    stub = imported((ROOT / "mentalrot" / part / "__init__.pyi").read_text(), part)
+    offered = {name: module for *_, module, name in (each.split(".") for each in stub)}
+    used = [name.split(".")[2] for name in imported(source, part) if name.startswith(f"mentalrot.{part}.")]
+    return {offered.get(name, name) for name in used}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from ._saving import load",
+        "from . import _saving",
+        "from mentalrot.store._saving import (\n    load,\n)",
+        "from mentalrot.store import load",
+        "def late():\n    import mentalrot.store._saving",
+    ],
+)
+def test_an_import_is_seen_however_it_is_spelled(source):
+    assert own_modules(f"{source}\nfrom ..core import checksum", "store") == {"_saving"}
+
+
 def test_a_module_imports_from_its_own_part_only_what_comes_before_it():
     homes = {}
     for path in NOTEBOOKS:
@@ -51,7 +84,7 @@ def test_a_module_imports_from_its_own_part_only_what_comes_before_it():
     later = [
         (name, used)
         for (part, module), name in homes.items()
-        for used in re.findall(r"^from \.(\w+) ", (ROOT / "mentalrot" / part / f"{module}.py").read_text(), re.M)
+        for used in own_modules((ROOT / "mentalrot" / part / f"{module}.py").read_text(), part)
         if homes[part, used] > name
     ]
     assert len(homes) > 40 and not later

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 from support import ROOT
@@ -21,7 +22,11 @@ def built_wheel(folder):
         shutil.copy(ROOT / name, folder / "source")
     call("-m", "build", folder / "source", "--outdir", folder / "dist")
     assert call("-m", "twine", "check", "--strict", *(folder / "dist").iterdir()).count("PASSED") == 2
-    return next((folder / "dist").glob("*.whl"))
+    wheel = next((folder / "dist").glob("*.whl"))
+    # Stubs, templates and weights are no Python modules, so the build leaves them out unless it is told.
+    files = (path for path in (folder / "source").glob("mentalrot/**/*.*") if path.suffix != ".pyc")
+    assert {path.relative_to(folder / "source").as_posix() for path in files} <= set(ZipFile(wheel).namelist())
+    return wheel
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -1,7 +1,6 @@
 """Each part offers its names, and loads no more than it must."""
 
 import importlib
-import re
 import subprocess
 import sys
 
@@ -12,27 +11,41 @@ PACKAGES = ["mentalrot", *(f"mentalrot.{path.parent.name}" for path in sorted(RO
 
 
 @pytest.mark.parametrize("name", PACKAGES)
-def test_every_offered_name_loads_and_is_shown_to_mypy(name):
+def test_every_offered_name_loads(name):
     package = importlib.import_module(name)
     assert package.__all__ and all(hasattr(package, each) for each in package.__all__)
-    with open(package.__file__) as file:
-        shown = set(re.findall(r"from \.(\w+) import", file.read()))
-    assert shown == {module for module, names in package._NAMES.items() if names}
+
+
+def loaded_by(script):
+    "The top-level modules that a fresh process has after `script`."
+    script += "\nimport sys; print(*sys.modules)"
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
 
 
 def test_files_devices_and_saving_need_neither_scikit_learn_nor_matplotlib():
     script = """
-import sys
-from mentalrot.cli import make_parser, print_records
-from mentalrot.core import ProcessGroup, blocks, check_number, checksum, default_device, progress, resolve_device
-from mentalrot.encoders import load_dinov2
-from mentalrot.io import as_image, check_output, read_files, read_pictures
-from mentalrot.reports import REPORT
-from mentalrot.store import load
+from mentalrot import load, read_gallery, save
 from mentalrot.classifying import rejection_threshold
-from mentalrot.store import save
-from mentalrot.reports import write_page
+from mentalrot.cli import make_parser
+from mentalrot.core import ProcessGroup, blocks, check_number, checksum, default_device, progress, resolve_device
+from mentalrot.encoders import BACKBONES, load_sam
+from mentalrot.io import as_image, check_output, read_pictures
+from mentalrot.reports import REPORT, write_page
 make_parser()
-print(*{"sklearn", "matplotlib"} & set(sys.modules))
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
+    assert not {"sklearn", "matplotlib"} & loaded_by(script)
+
+
+def test_names_commands_and_experiments_import_no_extra():
+    script = """
+import importlib, pkgutil, mentalrot
+for name in mentalrot.__all__:
+    getattr(mentalrot, name)
+for each in pkgutil.iter_modules(importlib.import_module("mentalrot.cli").__path__):
+    importlib.import_module(f"mentalrot.cli.{each.name}")
+for name in importlib.import_module("mentalrot.experiments").EXPERIMENTS:
+    importlib.import_module(f"mentalrot.experiments._{name.replace('-', '_')}")
+"""
+    assert not {"transformers", "pycocotools", "trimesh", "embreex", "nbdev", "fastcore"} & loaded_by(script)
