@@ -59,7 +59,7 @@ def test_idx(tmp_path, kind, rank, shape, body):
 
 @pytest.fixture(scope="module", autouse=True)
 def classes_are_imported():
-    return [getattr(mentalrot, name) for name in mentalrot.__all__]
+    return [_saving._saveable_class(name) for names in _saving.CLASSES.values() for name in names]
 
 
 @many

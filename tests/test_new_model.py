@@ -1,4 +1,4 @@
-"""A new kind of model, or a new encoder, needs one class and one line of registration."""
+"""A new kind of model, or a new encoder, needs one class, a line that registers it, and one that lets it be saved."""
 
 import numpy as np
 import torch
@@ -7,6 +7,7 @@ from support import run
 import mentalrot
 from mentalrot.core import Encoder, Matcher, Model, check_images, estimator
 from mentalrot.encoders import ENCODERS, EncoderKind
+from mentalrot.store._saving import CLASSES
 
 
 class SortedPixels(Matcher):
@@ -37,18 +38,20 @@ class Quantiles(Encoder):
 
 def test_an_encoder_reaches_every_method_and_is_saved(project, tmp_path, monkeypatch):
     monkeypatch.setitem(ENCODERS, "quantiles", EncoderKind(Quantiles, {"count": 64}, ignores_pose=True))
+    monkeypatch.setitem(CLASSES, __name__, ["Quantiles"])
     for method, features in [("plain", "quantiles"), ("orbit", "quantiles+pixels"), ("auto", "quantiles")]:
         assert (
             run("fit", project / "views", "-o", tmp_path / "m", "--method", method, "--features", features).status == 0
         )
         found = run("classify", tmp_path / "m", project / "gallery", project / "queries", "--json").json
         assert np.mean([each["label"] in each["query"] for each in found]) == 1
-    assert mentalrot.load(tmp_path / "m").best_model_.encoder_.count == 64
+    best = mentalrot.load(tmp_path / "m").best_model_
+    assert getattr(best, "embedding_", best).encoder_.count == 64
 
 
 def test_a_model_reaches_the_commands_and_auto(project, tmp_path, monkeypatch):
     monkeypatch.setitem(vars(mentalrot), "HistogramModel", HistogramModel)
-    monkeypatch.setattr(mentalrot, "__all__", [*mentalrot.__all__, "HistogramModel"])
+    monkeypatch.setitem(CLASSES, __name__, ["HistogramModel"])
     monkeypatch.setitem(mentalrot._METHODS, "histogram", "HistogramModel")
     assert run("fit", project / "views", "-o", tmp_path / "m", "--method", "histogram").status == 0
     assert run("index", tmp_path / "m", project / "gallery", "-o", tmp_path / "i").status == 0

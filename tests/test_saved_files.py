@@ -18,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from support import photos
 
 import mentalrot as mr
+from mentalrot.encoders import ENCODERS
 from mentalrot.experiments._scenes import drawn_things, prepared
 from mentalrot.io import read_tensors
 from mentalrot.io._files import FORMAT_VERSION
@@ -93,7 +94,9 @@ def objects(node):
 @pytest.mark.parametrize("path", sorted(SAVED.glob("v1/*.mrot")), ids=lambda path: path.stem)
 def test_format_1_is_migrated_whole_and_loses_its_private_names(path, tmp_path):
     (arrays, content, _), thing = read_tensors(path), mr.load(path)
-    assert all(hasattr(thing, key) for key in content["tree"]["object"][1] if key[0] != "_")
+    kept = {*vars(thing), *vars(getattr(thing, "embedding_", thing))}
+    renamed = {"film_maps_": "pixel_maps_", "turning_model_": "pose_model_"}
+    assert {renamed.get(key, key) for key in content["tree"]["object"][1] if key[0] != "_"} <= kept
     mr.save(thing, tmp_path / "again")
     new_arrays, new_content, version = read_tensors(tmp_path / "again")
     assert version == FORMAT_VERSION and {each.tobytes() for each in arrays.values()} == {
@@ -112,6 +115,7 @@ def test_a_user_s_notes_and_output_setting_are_kept(tmp_path):
 
 def test_every_kind_has_a_file():
     kinds = {name for name in mr.__all__ if hasattr(getattr(mr, name), "fit")} | {"GalleryIndex", "Recogniser"}
+    kinds |= {kind.cls.__name__ for kind in ENCODERS.values() if kind.cls not in (None, PCA)} | {*mr._METHODS.values()}
     assert kinds <= {path.stem for path in SAVED.glob(f"v{FORMAT_VERSION}/*.mrot")}
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['variant_name', 'usual_candidates', 'standard_error', 'choose', 'hedge', 'is_ordered', 'ModelSelector']
 
-# %% ../../nbs/classifying/05_selection.ipynb #8eed130c
+# %% ../../nbs/classifying/05_selection.ipynb #f11fb212
 import math
 import warnings
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,6 @@ from mentalrot.core import (
     SearchOptions,
     Sequences,
     Shape,
-    alias,
     changing_sequences,
     check_images,
     estimator,
@@ -189,7 +188,7 @@ class _WithPose(Matcher):
     def working_bytes(self, width: int) -> tuple[int, int]:
         return self.distance.working_bytes(width)
 
-# %% ../../nbs/classifying/05_selection.ipynb #92041a67
+# %% ../../nbs/classifying/05_selection.ipynb #d37ad856
 @estimator
 class ModelSelector(Model):
     """Try several models, and become the best.
@@ -219,7 +218,6 @@ class ModelSelector(Model):
     best_model_: Model = field(init=False)
     pose_model_: OrbitModel | None = field(init=False)
     timings_: Mapping[Any, Any] = field(init=False)
-    turning_model_ = alias("pose_model_")  # its name in release 0.1
 
     def _usual_candidates(self, labelled: bool) -> dict[str, Model]:
         options = {name: getattr(self, name) for name in self.options() - {"candidates", "image_shape"}}

@@ -21,7 +21,6 @@ from ._validation import to_planes as to_planes
 from ._validation import usual_white as usual_white
 from ._estimator import Cache as Cache
 from ._estimator import Estimator as Estimator
-from ._estimator import alias as alias
 from ._estimator import estimator as estimator
 from ._sequences import Sequences as Sequences
 from ._sequences import ViewSampler as ViewSampler

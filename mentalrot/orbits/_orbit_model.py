@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OrbitModel']
 
-# %% ../../nbs/orbits/03_orbit_model.ipynb #0ef3b33b
+# %% ../../nbs/orbits/03_orbit_model.ipynb #6e37cd9c
 import functools
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, field
@@ -21,7 +21,7 @@ from mentalrot.core import (
     Matcher,
     SearchOptions,
     Sequences,
-    alias,
+    Shape,
     blocks,
     bounded,
     changing_sequences,
@@ -153,15 +153,14 @@ _VARIANTS: list[dict[str, Any]] = [  # what `auto` tries
     *({"features": name, "whiten": True} for name in ("gradients", "gradients+cnn", "dinov2")),
 ]
 
-# %% ../../nbs/orbits/03_orbit_model.ipynb #e24b0fd3
+# %% ../../nbs/orbits/03_orbit_model.ipynb #07bd3285
 @estimator
 class OrbitModel(FeatureSettings):
     """Learn the step that sequences repeat, and search along its orbit.
 
-    `features`, `whiten`, `mirror`, `augment` and `max_steps` are as in `EmbeddingModel`.
-    `span` is the degrees that a sequence covers,
-    and `turns` or `cyclic` override the periods that are found. At most `n_views` offsets are searched, up to
-    `max_gap` frames. Each map has `rank` axes, and `ridge` pulls it towards the identity.
+    `features`, `whiten`, `mirror`, `augment` and `max_steps` are as in `EmbeddingModel`. `span` is the degrees that a
+    sequence covers, and `turns` or `cyclic` override the periods that are found. At most `n_views` offsets are
+    searched, up to `max_gap` frames. Each map has `rank` axes, and `ridge` pulls it towards the identity.
     """
 
     _: KW_ONLY
@@ -180,9 +179,6 @@ class OrbitModel(FeatureSettings):
     unit_: str = field(init=False)
     offsets_: np.ndarray = field(init=False)
     needs_order = True
-    encoder_, whitening_, parts_ = (alias(f"embedding_.{name}") for name in ("encoder_", "whitening_", "parts_"))
-    preprocessor_, view_shape_ = alias("embedding_.preprocessor_"), alias("embedding_.view_shape_")
-    film_maps_ = alias("pixel_maps_")  # its name in release 0.1
 
     def fit(self, X: Any, y: Any = None, *, pairs: Any = None) -> Self:
         "Learn from images `X` in sequence order, where `y[i]` names the sequence of image i; or from one-step `pairs`."
@@ -201,6 +197,13 @@ class OrbitModel(FeatureSettings):
         self.timings_ = dict(zip(sequences.names, timings, strict=True))
         self.offsets_, self.unit_ = _in_units(offsets, self.span, timings[0], cycle)
         return self
+
+    @property
+    def view_shape_(self) -> Shape:  # type: ignore[override]
+        return self.embedding_.view_shape_
+
+    def preprocess(self, rows: Tensor) -> Tensor:
+        return self.embedding_.preprocess(rows)
 
     def timings(self) -> Mapping[Any, Timing]:
         return self.timings_

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['State', 'from_format_1', 'hashed_state']
 
-# %% ../../nbs/store/01_migration.ipynb #98d76b5c
+# %% ../../nbs/store/01_migration.ipynb #fb3724b6
 from typing import Any
 
-import mentalrot
+from .. import encoders
 
-# %% ../../nbs/store/01_migration.ipynb #0190d3bc
+# %% ../../nbs/store/01_migration.ipynb #bc130b12
 State = dict[str, Any]
 _RENAMED = {
     "_white": "white_level_",
@@ -36,8 +36,8 @@ def from_format_1(name: str, old: State) -> State:
     state = {_RENAMED.get(key, key): value for key, value in old.items()}
     if name != "OrbitModel" or "maps_" not in state:
         return state
-    inner = [*mentalrot.EmbeddingModel.options(), "n_features_in_", "image_shape_", "white_level_", *_EMBEDDED]
-    embedding = mentalrot.EmbeddingModel._from_saved_state({key: state[key] for key in state if key in inner})
+    inner = [*encoders.EmbeddingModel.options(), "n_features_in_", "image_shape_", "white_level_", *_EMBEDDED]
+    embedding = encoders.EmbeddingModel._from_saved_state({key: state[key] for key in state if key in inner})
     return dict(("embedding_", embedding) if key in _EMBEDDED else (key, value) for key, value in state.items())
 
 # %% ../../nbs/store/01_migration.ipynb #0a1a57a0
