@@ -44,12 +44,12 @@ def caption(found: Found) -> str:
     track = f" #{found.track}" if found.track else ""
     return " ".join(f"{found.label}{track} {found.score:.2f}{' mirrored' * found.mirrored}".split())
 
-# %% ../../nbs/reports/03_drawing.ipynb #b859b91d
+# %% ../../nbs/reports/03_drawing.ipynb #651b951a
 def with_boxes(pixels: np.ndarray, found: Sequence[Found], size: tuple[int, int]) -> Image.Image:
     "`pixels`, which show a photo of `size`, with each thing's outline, box and caption; thin and grey if not listed."
     picture = Image.fromarray(pixels)
     draw, font = ImageDraw.Draw(picture, "RGBA"), _font(max(11, max(picture.size) // 50))
-    scale, stroke = np.divide(picture.size, size), max(2, int(font.size) // 6)
+    scale, stroke = np.divide(picture.size, size), max(3, int(font.size) // 5)
     styles = [(each, label_colour(each.label) if each.listed else (200, 200, 200)) for each in reversed(found)]
     for each, colour in styles:
         for polygon in each.outline:
@@ -57,7 +57,7 @@ def with_boxes(pixels: np.ndarray, found: Sequence[Found], size: tuple[int, int]
             draw.polygon(points, (*colour, TINT * each.listed))
             draw.line(points, colour, stroke if each.listed else 1, "curve")
         box = (np.reshape(each.box, (2, 2)) * scale).ravel().tolist()
-        draw.rectangle(box, outline=colour, width=stroke // 2 if each.listed else 1)
+        draw.rectangle(box, outline=colour, width=stroke - 1 if each.listed else 1)
     for each, colour in styles:  # last, so that no line crosses a name
         width, height = draw.textlength(caption(each), font) + 6, font.size + 4
         x, y = max(0, min(each.box[0] * scale[0], picture.width - width)), max(0, each.box[1] * scale[1] - height)
