@@ -84,7 +84,7 @@ def _video(run: Run, recogniser: Recogniser, views: dict[str, list[Image.Image]]
     }
     run.record_row("A video", f"{len(frames)} frames", values)
 
-# %% ../../nbs/experiments/24_finding_speed.ipynb #6ef97780
+# %% ../../nbs/experiments/24_finding_speed.ipynb #df3b1444
 def _trial(run: Run) -> None:
     yardstick, (views, photos), recogniser = _yardstick(run), _subjects(run), Recogniser(device=run.device)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of things that look alike
@@ -93,7 +93,7 @@ def _trial(run: Run) -> None:
     finding = [timed(run, functools.partial(recogniser.find, photo))[0] for photo in photos]
     with tempfile.TemporaryDirectory() as folder:
         photos[0].resize((8000, 6000)).save(large := Path(folder, "large.jpg"), quality=90)
-        times = {
+        times: dict[str, Any] = {
             "the yardstick": yardstick,
             f"find, {len(views)} things": np.mean(finding),
             f"enrol a thing of {run.settings.views} views": np.median(enrolling),

@@ -23,8 +23,9 @@ from ._running import benchmark_library
 from ._scenes import Truth
 from ..finding import Box, Found, box_overlap
 
-# %% ../../nbs/experiments/19_measures.ipynb #fc1210e1
-Answers, Truths = Sequence[Sequence[Found]], Sequence[Sequence[Truth]]
+# %% ../../nbs/experiments/19_measures.ipynb #cb471fea
+Answers = Sequence[Sequence[Found]]
+Truths = Sequence[Sequence[Truth]]
 RIGHT_OVERLAP = 0.5
 
 
@@ -122,7 +123,7 @@ def at_best_threshold(answers: Answers, truths: Truths) -> Answers:
     scores = {each.score for found, some in photos for each in found if any(paired([each], some))}
     return max(map(listing, sorted(scores) or [np.inf]), key=f1)
 
-# %% ../../nbs/experiments/19_measures.ipynb #fda47043
+# %% ../../nbs/experiments/19_measures.ipynb #e6daf2a9
 def average_precision(answers: Answers, truths: Truths) -> tuple[float, float]:
     "AP and AP50, in percent, of all the answers, listed or not."
     coco, cocoeval = (benchmark_library(f"pycocotools.{module}") for module in ("coco", "cocoeval"))
@@ -132,9 +133,9 @@ def average_precision(answers: Answers, truths: Truths) -> tuple[float, float]:
         data, boxes = coco.COCO(), list[dict[str, Any]]()
         for photo, each in ((n, each) for n, some in enumerate(photos) for each in some if each["label"] in labels):
             left, top, right, bottom = each["box"]
-            box = {"id": len(boxes) + 1, "image_id": photo, "category_id": labels.index(each["label"]), "iscrowd": 0}
-            box |= {"bbox": [left, top, right - left, bottom - top], "score": each.get("score")}
-            boxes.append(box | {"area": 1 if each.get("visible", 1) >= LEAST_VISIBLE else -1})
+            ids = {"id": len(boxes) + 1, "image_id": photo, "category_id": labels.index(each["label"]), "iscrowd": 0}
+            box = {"bbox": [left, top, right - left, bottom - top], "score": each.get("score")}
+            boxes.append({**ids, **box, "area": 1 if each.get("visible", 1) >= LEAST_VISIBLE else -1})
         images, categories = ([{"id": number} for number in range(len(each))] for each in (photos, labels))
         data.dataset = {"annotations": boxes, "images": images, "categories": categories}
         data.createIndex()
