@@ -51,13 +51,13 @@ def paired(found: Sequence[Found], truths: Sequence[Truth]) -> list[Found | None
     chosen = {row: found[column] for row, column in pairs if right[row, column]}
     return [chosen.get(row) for row in range(len(truths))]
 
-# %% ../../nbs/experiments/19_measures.ipynb #caed46fd
+# %% ../../nbs/experiments/19_measures.ipynb #0b47472d
 LEAST_VISIBLE = 0.1
 
 
 def percent(values: Iterable[bool]) -> float:
     "Zero if there are none."
-    return 100 * float(np.mean(list(values) or [0]))
+    return 100 * float(np.mean(list(values) or [False]))
 
 
 def pairs(answers: Answers, truths: Truths) -> list[tuple[Found | None, Truth]]:

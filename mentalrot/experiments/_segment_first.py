@@ -27,7 +27,7 @@ def unrepeated(boxes: Sequence[Box], most_overlap: float) -> list[int]:
             kept.append(number)
     return kept
 
-# %% ../../nbs/experiments/14_segment_first.ipynb #bf2b5a1f
+# %% ../../nbs/experiments/14_segment_first.ipynb #89201860
 SEEN = 640  # pixels along the longer side, as SAM sees the photo
 LEAST_QUALITY, LEAST_STABILITY = 0.6, 0.8
 LEAST_AREA = 3e-4  # of the photo
@@ -44,7 +44,8 @@ def segments(photo: Image.Image, prompts: int, device: torch.device) -> list[tup
             sure, possible = (logits > 1).mean(), (logits > -1).mean()
             if quality > LEAST_QUALITY and sure > max(LEAST_STABILITY * possible, LEAST_AREA):
                 good.append((quality, logits))
-    best_first, found = [logits for _, logits in sorted(good, key=lambda each: -each[0])], []
+    best_first = [logits for _, logits in sorted(good, key=lambda each: -each[0])]
+    found: list[tuple[Box, np.ndarray]] = []
     for number in unrepeated([_box(logits) for logits in best_first], SAME_SEGMENT):
         enlarged = cv2.resize(best_first[number], photo.size)
         left, top, right, bottom = box = _box(enlarged)

@@ -153,7 +153,7 @@ _VARIANTS: list[dict[str, Any]] = [  # what `auto` tries
     *({"features": name, "whiten": True} for name in ("gradients", "gradients+cnn", "dinov2")),
 ]
 
-# %% ../../nbs/orbits/03_orbit_model.ipynb #07bd3285
+# %% ../../nbs/orbits/03_orbit_model.ipynb #3ce8f0d5
 @estimator
 class OrbitModel(FeatureSettings):
     """Learn the step that sequences repeat, and search along its orbit.
@@ -198,7 +198,7 @@ class OrbitModel(FeatureSettings):
         self.offsets_, self.unit_ = _in_units(offsets, self.span, timings[0], cycle)
         return self
 
-    @property
+    @property  # type: ignore[misc]
     def view_shape_(self) -> Shape:  # type: ignore[override]
         return self.embedding_.view_shape_
 
