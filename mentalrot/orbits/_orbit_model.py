@@ -153,7 +153,7 @@ _VARIANTS: list[dict[str, Any]] = [  # what `auto` tries
     *({"features": name, "whiten": True} for name in ("gradients", "gradients+cnn", "dinov2")),
 ]
 
-# %% ../../nbs/orbits/03_orbit_model.ipynb #3ce8f0d5
+# %% ../../nbs/orbits/03_orbit_model.ipynb #0017e7bb
 @estimator
 class OrbitModel(FeatureSettings):
     """Learn the step that sequences repeat, and search along its orbit.
@@ -187,10 +187,8 @@ class OrbitModel(FeatureSettings):
         sequences = changing_sequences(rows, y, pairs)
         sequences = sequences if sequences.pairs is None else _chains(sequences.pairs)
         timings, cycle = _time(self, rows, sequences)
-        images = rows.reshape(len(rows), *self.image_shape_)
-        self.embedding_ = self.embedding_model(self.features).fit(images, y, pairs=pairs)
-        offsets = choose_offsets(timings, cycle, self.n_views)
-        offsets = offsets[np.abs(offsets) <= (self.max_gap or np.inf)]
+        self.embedding_ = self.embedding_model(self.features).fit(rows.reshape(-1, *self.image_shape_), y, pairs=pairs)
+        offsets = (every := choose_offsets(timings, cycle, self.n_views))[np.abs(every) <= (self.max_gap or np.inf)]
         maps = functools.partial(_fit_maps, self, rows, sequences, timings, cycle, offsets)
         self.maps_ = maps(True, self.rank)
         self.pixel_maps_ = maps(False, min(256, self.rank)) if self.features != "pixels" or self.whiten else None
