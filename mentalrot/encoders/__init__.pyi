@@ -1,11 +1,7 @@
 from ._autoencoder import ContractiveAutoencoder as ContractiveAutoencoder
-from ._autoencoder import contraction_penalty as contraction_penalty
 from ._gradients import GradientHistograms as GradientHistograms
-from ._gradients import gradient_histograms as gradient_histograms
 from ._contrastive import AUGMENTATIONS as AUGMENTATIONS
 from ._contrastive import ContrastiveEncoder as ContrastiveEncoder
-from ._contrastive import contrastive_loss as contrastive_loss
-from ._contrastive import make_network as make_network
 from ._dinov2 import load_dinov2 as load_dinov2
 from ._pretrained import DinoFeatures as DinoFeatures
 from ._features import FeatureMap as FeatureMap

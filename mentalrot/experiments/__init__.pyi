@@ -1,6 +1,4 @@
-from ._running import Experiment as Experiment
 from ._running import Results as Results
-from ._running import Run as Run
 from ._reproduce import EXPERIMENTS as EXPERIMENTS
 from ._reproduce import reproduce as reproduce
 from ._demo import demo as demo

@@ -1,7 +1,6 @@
 from ._timing import Timing as Timing
 from ._timing import find_period as find_period
 from ._orbits import Orbit as Orbit
-from ._orbits import fit_orbit as fit_orbit
 from ._orbits import orbit_distances as orbit_distances
 from ._orbit_model import OrbitModel as OrbitModel
 from ._symmetry import pose_error as pose_error

@@ -1,11 +1,6 @@
 from ._energy import Weights as Weights
-from ._energy import energy as energy
-from ._energy import hidden_logits as hidden_logits
-from ._energy import transformed as transformed
 from ._free_energy import free_energy as free_energy
-from ._contrastive_divergence import cd_loss as cd_loss
 from ._contrastive_divergence import fit_weights as fit_weights
-from ._contrastive_divergence import gibbs_step as gibbs_step
 from ._literal import Descent as Descent
 from ._literal import literal_distances as literal_distances
 from ._sampling import gibbs_samples as gibbs_samples
