@@ -136,13 +136,27 @@ def test_enrol_and_find_keep_each_tensor_on_its_device(device, emulated):
 
 
 @pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
-def test_dinov2_in_half_precision_is_close_to_the_cpu_s(emulated):
+def test_dinov2_rounds_as_on_the_cpu(emulated):
     pixels, make = np.asarray(cluttered_scene([])[0])[None, 200:228, :350], mr.encoders.BACKBONES["dinov2"]
     with emulated("cuda:0"):
         described = make(None, torch.device("cuda:0")).describe(pixels, summary=True)
         assert all(each.device.type == "cuda" and each.dtype == torch.float32 for each in described)
-    for half, integer in zip(described, make(None, torch.device("cpu")).describe(pixels, summary=True), strict=True):
-        assert (half * integer).sum(-1).mean() > 0.95
+    for there, here in zip(described, make(None, torch.device("cpu")).describe(pixels, summary=True), strict=True):
+        assert (there * here).sum(-1).mean() > 0.99
+
+
+@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads SAM, so it goes with the real data")
+def test_sam_gives_the_cpu_s_mask(emulated):
+    photo, (truth,) = cluttered_scene(["carton"])
+
+    def mask(device):
+        sam = mr.encoders.load_sam.__wrapped__(None, torch.device(device))
+        return sam.masks(sam.embed(np.asarray(photo), 256), truth["box"], within=truth["box"]).logits[0] > 0
+
+    with emulated("mps") as gpu:
+        there = mask("mps")
+    here = mask("cpu")
+    assert gpu.operations > 100 and (there & here).sum() / (there | here).sum() > 0.97
 
 
 @pytest.mark.parametrize(("name", "search"), [("rbm", None), ("rbm", mr.Descent(plausibility=2)), ("orbit", None)])

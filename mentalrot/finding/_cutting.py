@@ -6,7 +6,7 @@
 __all__ = ['VIEW_SIDE', 'SMALLEST_THING', 'MASK_SIDE', 'Cut', 'WORD', 'LEAST_CONTRAST', 'SMOOTH', 'DRAWN', 'LOST', 'SURE',
            'NothingToCutOut', 'is_print', 'snapped_to_edges', 'centred', 'on_grey', 'cut_out']
 
-# %% ../../nbs/finding/02_cutting.ipynb #10889a5a
+# %% ../../nbs/finding/02_cutting.ipynb #862b944b
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 from PIL import Image
 from scipy import ndimage
+from scipy.spatial.distance import cosine
 
 from ..encoders import Backbone, Sam
 from ._lettering import lettering
@@ -76,7 +77,7 @@ def _plain_background(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]
         raise NothingToCutOut("it is blank")
     return small, distance, noise
 
-# %% ../../nbs/finding/02_cutting.ipynb #9ab45064
+# %% ../../nbs/finding/02_cutting.ipynb #5d721511
 WORD = 6  # the patches that a word of a title takes
 LEAST_CONTRAST = 0.18  # between a subject's novelty and the rest's; bare tables, grass and noise stay below it
 SMOOTH = 2  # a background with less noise is a studio's, on which all that differs is the thing
@@ -102,7 +103,10 @@ def _standing_out(image: np.ndarray, patches: np.ndarray, sam: Sam) -> tuple[np.
     mask, score, is_tight = subject(small, salient, sam)
     shares = shares_of(mask, salient.shape)
     contrast = np.average(distances, weights=shares + 1e-9) - np.median(distances[shares <= shares.min() + 0.1])
-    stands_out = mask.any() and (contrast > LEAST_CONTRAST or is_tight or (is_drawn and marks.any()))
+    if is_tight:  # the border is no fair sample of the background, so the two sides of the outline are compared
+        inside, outside = (np.tensordot(weights, patches) for weights in (shares, 1 - shares))
+        contrast = max(contrast, cosine(inside, outside) / 1.5)  # light and shade alone give nearly 0.2
+    stands_out = mask.any() and (contrast > LEAST_CONTRAST or (is_drawn and marks.any()))
     return mask, max(LEAST_CONTRAST, 0.3 * score + 0.7 * contrast) if stands_out else 0
 
 # %% ../../nbs/finding/02_cutting.ipynb #571b245a
@@ -131,12 +135,12 @@ def _outlined(image: np.ndarray, backbone: Backbone, sam: Sam, framed: bool) -> 
         return image, filled if is_solid(filled) else mask | left_out[numbers]
     return _sharpened(image, mask, sam)
 
-# %% ../../nbs/finding/02_cutting.ipynb #fd969760
+# %% ../../nbs/finding/02_cutting.ipynb #018bc9c4
 def _sharpened(image: np.ndarray, mask: np.ndarray, sam: Sam) -> Cut:
-    "A thing that takes under half of its picture gets a closer look."
+    "A thing that is thin, or takes under half of its picture, gets a closer look."
     box = _in_pixels(extent(mask), mask, image)
     part, box_there = _around(image, box, 0.15)
-    if part.size > image.size / 2 or not mask.any():
+    if (part.size > image.size / 2 and mask.mean() > 0.1) or not mask.any():
         return image, mask
     small, corner = limited(part, MASK_SIDE), (box - box_there)[:2]
     window = _in_pixels(np.concatenate([corner, corner + part.shape[1::-1]]), image, mask)

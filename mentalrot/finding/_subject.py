@@ -92,7 +92,7 @@ def tidied(mask: np.ndarray, least: float = 0.02) -> np.ndarray:
     holes, areas = regions(ndimage.binary_fill_holes(mask) & ~mask)
     return mask | ((areas > 0) & (areas < least * mask.sum()))[holes]
 
-# %% ../../nbs/finding/01c_subject.ipynb #261540ec
+# %% ../../nbs/finding/01c_subject.ipynb #0534edf7
 FIRST_LOOK = 384  # pixels that SAM needs to tell one thing from another
 
 
@@ -102,17 +102,17 @@ class Subject(NamedTuple):
     is_tight: bool = False  # whether the picture was cropped to it
 
 
-def _filling(answer: Masks, subject: np.ndarray) -> tuple[np.ndarray, float] | None:
-    "The logits of a sure mask that holds `subject`, spans the picture and leaves its corners free, and how sure it is."
+def _filling(answer: Masks, subject: np.ndarray) -> np.ndarray | None:
+    "The logits of a sure mask that holds `subject`, spans the picture and leaves its corners free."
     for logits, sureness in sorted(zip(*joined([answer]), strict=True), key=lambda pair: -(pair[0] > 0).sum()):
         mask = logits > 0
-        spans = min(mask.any(0).mean(), mask.any(1).mean()) > 0.9
-        in_corners = (shares_of(mask, (12, 12))[::11, ::11] > 0.5).sum()
-        if sureness > 0.85 and spans and in_corners <= 1 and (mask & subject).sum() > 0.9 * subject.sum():
-            return logits, float(sureness)
+        spans = min(mask.any(0).mean(), mask.any(1).mean()) > 0.85
+        has_room = mask.mean() < 0.8 and (shares_of(mask, (12, 12))[::11, ::11] > 0.5).sum() <= 1
+        if sureness > 0.8 and spans and has_room and (mask & subject).sum() > 0.9 * subject.sum():
+            return logits
     return None
 
-
+# %% ../../nbs/finding/01c_subject.ipynb #1a48e45d
 def subject(image: np.ndarray, salient: np.ndarray, sam: Sam) -> Subject:
     "The outline in `image` that best explains the saliency of its patches."
     embedding, patch = (
@@ -136,9 +136,12 @@ def subject(image: np.ndarray, salient: np.ndarray, sam: Sam) -> Subject:
     pure = (shares * (2 * salient).clip(0, 1)).sum((1, 2)) / shares.sum((1, 2)).clip(1e-6)
     inside = 1 - masks[:, border(masks.shape[1:], 1)].mean(1)
     scores = held * pure * sureness * inside**2
-    if filling := _filling(sam.masks(embedding, (0, 0, *embedding.size)), masks[scores.argmax()] > 0):
-        return Subject(tidied(at_size(filling[0], image)), filling[1], is_tight=True)
-    return Subject(tidied(at_size(logits[scores.argmax()], image)), float(scores.max()))
+    nearly_all = np.outer((0.04, 0.96), embedding.size).ravel()  # a box round all of it would mean the background
+    best = logits[scores.argmax()]
+    filling = _filling(sam.masks(embedding, nearly_all, points[:1]), best > 0)
+    if filling is not None and (filling > 0).sum() > 1.1 * (best > 0).sum():
+        best = filling
+    return Subject(tidied(at_size(best, image)), float(scores.max()), filling is not None)
 
 # %% ../../nbs/finding/01c_subject.ipynb #c374c689
 def in_box(image: np.ndarray, box: np.ndarray, sam: Sam, rough: np.ndarray | None = None) -> Subject:

@@ -1,0 +1,133 @@
+"""What is cut out of an enrolled picture, on pictures whose right mask is known."""
+
+import io
+import os
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from mentalrot.encoders import BACKBONES, load_sam
+from mentalrot.experiments._scenes import drawn_things
+from mentalrot.finding import NothingToCutOut, centred, cut_out
+
+CPU = torch.device("cpu")
+FISH = drawn_things()["fish"]
+needs_models = pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2 and SAM")
+
+
+@pytest.fixture(scope="module")
+def with_sam():
+    backbone, sam = BACKBONES["dinov2"](None, CPU), load_sam(None, CPU)
+    return lambda picture, box=None: cut_out(np.asarray(picture), backbone, box, sam)
+
+
+@pytest.fixture(scope="module")
+def by_colour():
+    return lambda picture, box=None: cut_out(np.asarray(picture), BACKBONES["gradients"](None, CPU), box)
+
+
+@pytest.fixture(params=["by_colour", pytest.param("with_sam", marks=needs_models)])
+def cut(request):
+    return request.getfixturevalue(request.param)
+
+
+def agreement(view, thing):
+    "The IoU of a view's mask with that of `thing`, which is an RGBA picture or else is meant whole."
+    pixels = np.asarray(thing.convert("RGBA"))
+    mask, truth = view[..., 3] > 127, centred(pixels, pixels[..., 3] > 127)[..., 3] > 127
+    return (mask & truth).sum() / (mask | truth).sum()
+
+
+def pasted(ground, thing, place):
+    ground = ground.copy()
+    ground.paste(thing, place, thing)
+    return ground
+
+
+def as_jpeg(picture):
+    picture.save(file := io.BytesIO(), "JPEG", quality=85)
+    return Image.open(file)
+
+
+def table():
+    "Grained wood, lit from one side."
+    random = np.random.default_rng(0)
+    light = np.linspace(0.7, 1.2, 560) * (1 + 0.12 * random.normal(size=(440, 1))) + 0.03 * random.normal(
+        size=(440, 560)
+    )
+    return Image.fromarray((light[..., None] * (110, 95, 80)).clip(0, 255).astype(np.uint8))
+
+
+def titled(ground):
+    pen = ImageDraw.Draw(ground)
+    pen.text((30, 30), "FIELD\nNOTES", "white", ImageFont.load_default(64), stroke_width=1)
+    pen.text((60, 360), "Anna Morris", "white", ImageFont.load_default(34), stroke_width=1)
+    return ground
+
+
+def test_a_cover_on_a_plain_ground_is_kept_whole_with_or_without_a_margin(cut):
+    cover = titled(Image.new("RGB", (300, 420), (20, 60, 150)))
+    assert agreement(cut(cover), cover) > 0.98
+    assert agreement(cut(ImageOps.expand(cover, 60, "white")), cover) > 0.98
+
+
+def test_a_logo_keeps_all_its_letters(cut):
+    logo = Image.new("RGBA", (520, 200))
+    ImageDraw.Draw(logo).text((150, 50), "V o r l i x", "black", ImageFont.load_default(80), stroke_width=3)
+    ImageDraw.Draw(logo).ellipse((30, 50, 130, 150), outline="black", width=14)
+    assert agreement(cut(pasted(Image.new("RGB", logo.size, "white"), logo, (0, 0))), logo) > 0.8
+
+
+def test_a_small_thing_in_a_large_picture_gets_a_fine_mask(cut):
+    assert agreement(cut(pasted(Image.new("RGB", (3200, 2400), "#456"), FISH, (2200, 300))), FISH) > 0.93
+
+
+def test_black_bars_and_clear_corners_change_nothing(by_colour):
+    photo = pasted(Image.new("RGB", (560, 440), (200, 200, 195)), FISH, (70, 20))
+    rounded, alpha = photo.copy(), Image.new("L", photo.size)
+    ImageDraw.Draw(alpha).rounded_rectangle((0, 0, 559, 439), 24, 255)
+    rounded.putalpha(alpha)
+    for picture in (rounded, ImageOps.expand(photo, (0, 150)), ImageOps.expand(photo, (90, 0))):
+        np.testing.assert_array_equal(by_colour(picture), by_colour(photo))
+
+
+def test_true_transparency_needs_no_network():
+    card = ImageOps.expand(titled(Image.new("RGBA", (300, 420), "navy")), 2)
+    for thing in (FISH, card):
+        assert agreement(cut_out(np.asarray(thing), backbone=None, sam=object()), thing) == 1
+
+
+def test_a_box_round_the_whole_picture_keeps_it_whole(cut):
+    photo = pasted(table(), FISH, (70, 20))
+    assert agreement(cut(photo, (0, 0, *photo.size)), photo) == 1
+
+
+@needs_models
+def test_a_photo_gives_the_thing_without_its_shadow_table_or_frame(with_sam):
+    shadow = Image.new("RGBA", FISH.size)
+    shadow.putalpha(FISH.getchannel("A").point(lambda alpha: alpha // 3))
+    photo = pasted(pasted(table(), shadow, (88, 44)), FISH, (70, 20))
+    assert agreement(with_sam(as_jpeg(ImageOps.expand(ImageOps.expand(photo, (0, 100)), 20, "white"))), FISH) > 0.9
+    assert agreement(with_sam(photo, np.add(FISH.getbbox(), (70, 20, 70, 20)).tolist()), FISH) > 0.9
+
+
+@needs_models
+def test_a_thin_thing_comes_out_whole(with_sam):
+    pencil = Image.new("RGBA", (400, 300))
+    ImageDraw.Draw(pencil).line((20, 270, 380, 30), "goldenrod", 12)
+    assert agreement(with_sam(pasted(table(), pencil, (80, 70))), pencil) > 0.75
+
+
+@needs_models
+def test_lettering_tells_a_cover_from_the_photo_on_it(with_sam):
+    photo = pasted(table().resize((330, 420)), FISH.resize((210, 200)), (60, 170))
+    assert agreement(with_sam(photo), photo) < 0.8
+    assert agreement(with_sam(titled(photo)), photo) > 0.98
+
+
+@needs_models
+def test_a_bare_table_is_refused(with_sam):
+    with pytest.raises(NothingToCutOut, match="nothing stands out"):
+        with_sam(table())
