@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['unit_range', 'DinoFeatures']
 
-# %% ../../nbs/encoders/05_pretrained.ipynb #e8e13ffa
+# %% ../../nbs/encoders/05_pretrained.ipynb #560f84bc
 import hashlib
 import warnings
 from dataclasses import KW_ONLY, field
@@ -16,9 +16,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..core import Encoder, Shape, blocks, check_number, estimator, to_numpy, to_planes, usual_white
+from ._checkpoints import DINOV2
 from ._dinov2 import load_dinov2
 
-# %% ../../nbs/encoders/05_pretrained.ipynb #dd8d921b
+# %% ../../nbs/encoders/05_pretrained.ipynb #357de6dd
 def unit_range(rows: Tensor, fitted_range: tuple[float, float]) -> Tensor:
     "Each image from 0 for black to 1 for white."
     low, high = fitted_range
@@ -41,7 +42,7 @@ class DinoFeatures(Encoder):
 
     size: int = 112
     _: KW_ONLY
-    source: str = "facebook/dinov2-small"
+    source: str = DINOV2.repository
     image_shape: Shape | None = None
     range_: tuple[float, float] = field(init=False)
 

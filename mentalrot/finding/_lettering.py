@@ -5,9 +5,7 @@
 # %% auto #0
 __all__ = ['lettering']
 
-# %% ../../nbs/finding/01d_lettering.ipynb #b8590124
-import functools
-
+# %% ../../nbs/finding/01d_lettering.ipynb #4d0275b4
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -15,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ..core import to_numpy
 from ..encoders import PATCH, Backbone
 
-# %% ../../nbs/finding/01d_lettering.ipynb #1eda2c0d
+# %% ../../nbs/finding/01d_lettering.ipynb #fb1c8db4
 def _specimen(number: int, side: int = 12 * PATCH) -> tuple[np.ndarray, np.ndarray]:
     "Two lines of words on a random ground, and the share of each patch that they take."
     random = np.random.default_rng(number)
@@ -46,7 +44,9 @@ def _specimen(number: int, side: int = 12 * PATCH) -> tuple[np.ndarray, np.ndarr
     return np.asarray(picture), np.asarray(lettered.reduce(PATCH)) / 255
 
 
-@functools.lru_cache(maxsize=2)
+_LEARNED: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # for each backbone's identity
+
+
 def _mean_patches(backbone: Backbone) -> tuple[np.ndarray, np.ndarray]:
     pictures, shares = map(np.stack, zip(*map(_specimen, range(8)), strict=True))
     features = backbone.describe(pictures, summary=True).meanings
@@ -56,5 +56,7 @@ def _mean_patches(backbone: Backbone) -> tuple[np.ndarray, np.ndarray]:
 
 def lettering(patches: np.ndarray, backbone: Backbone) -> np.ndarray:
     "For each patch, about 1 if it shows words, and less if not."
-    words, ground = _mean_patches(backbone)
+    if backbone.identity not in _LEARNED:
+        _LEARNED[backbone.identity] = _mean_patches(backbone)
+    words, ground = _LEARNED[backbone.identity]
     return (patches - ground) @ (words - ground) / np.square(words - ground).sum()

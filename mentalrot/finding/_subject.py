@@ -143,7 +143,7 @@ def subject(image: np.ndarray, salient: np.ndarray, sam: Sam) -> Subject:
         best = filling
     return Subject(tidied(at_size(best, image)), float(scores.max()), filling is not None)
 
-# %% ../../nbs/finding/01c_subject.ipynb #c374c689
+# %% ../../nbs/finding/01c_subject.ipynb #6fee4fc4
 def in_box(image: np.ndarray, box: np.ndarray, sam: Sam, rough: np.ndarray | None = None) -> Subject:
     "The outline that best fills `box`, or that is most like a `rough` mask of the thing."
     embedding = sam.embed(image, seen_size(image))
@@ -153,7 +153,7 @@ def in_box(image: np.ndarray, box: np.ndarray, sam: Sam, rough: np.ndarray | Non
     if rough is None:
         answers.append(sam.masks(embedding, box, [(box[:2] + box[2:]) / 2]))
         logits, sureness = joined(answers)
-        agreement = np.sqrt([box_overlap(extent(tidied(each > 0)) * cell, box) for each in logits])
+        agreement = np.sqrt([box_overlap(extent(tidied(each > 0)) * cell, tuple(box)) for each in logits])
     else:
         known = shares_of(rough, shape)
         answers.append(sam.masks(embedding, box, peaks(ndimage.distance_transform_edt(known > 0.5), 4) * cell[:2]))
