@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_THINGS', 'Catalogue']
 
-# %% ../../nbs/finding/32_catalogue.ipynb #87a36657
+# %% ../../nbs/finding/32_catalogue.ipynb #63b5bb6a
 import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from ._cues import likeness
 from ._shortlist import stack_prototypes
 from ._things import Thing
+from ._twins import likeness
 from ..io import normal_name
 
 # %% ../../nbs/finding/32_catalogue.ipynb #8fb053f8

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['SEARCH_EVERY', 'nearness', 'Follower']
 
-# %% ../../nbs/finding/33_following.ipynb #f1a3e130
+# %% ../../nbs/finding/33_following.ipynb #097d7ffa
 import itertools
 from dataclasses import replace
 
 import numpy as np
 
-from ._found import Found, Search, found_at
+from ._found import Found, Search, placed
 from ._poses import box_overlap
 from ._tracking import Track, is_cut, small_grey
 
@@ -24,7 +24,7 @@ def nearness(first: Found, second: Found) -> float:
     a, b = np.reshape(first.box, (2, 2)), np.reshape(second.box, (2, 2))
     return box_overlap(first.box, second.box) - float(np.linalg.norm(a.mean(0) - b.mean(0)) / (a[1] - a[0]).max())
 
-# %% ../../nbs/finding/33_following.ipynb #7b792861
+# %% ../../nbs/finding/33_following.ipynb #7b800f20
 class Follower:
     "Searches a video now and then, and between searches follows what it found."
 
@@ -49,8 +49,7 @@ class Follower:
             assert start._placement is not None
             could_follow = len(track.points) >= 4
             lost |= not track.advance(self.grey, grey) and start.listed and could_follow
-            placement = replace(start._placement, pose=track.motion @ start._placement.pose)
-            found.append(found_at(placement, start.score, start.listed, start.track))
+            found.append(placed(start, start._placement.moved(track.motion)))
         return found, lost
 
     def _numbered(self, found: list[Found]) -> list[Found]:

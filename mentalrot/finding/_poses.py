@@ -30,12 +30,12 @@ def moved(pose: Pose, points: np.ndarray) -> np.ndarray:
     flat = points.astype(float).reshape(1, -1, 2)
     return cv2.perspectiveTransform(flat, pose).reshape(points.shape) if points.size else flat[0]
 
-# %% ../../nbs/finding/01_poses.ipynb #0884f81f
+# %% ../../nbs/finding/01_poses.ipynb #4441ac35
 def nearest_similarity(pose: Pose) -> tuple[float, float, float, float]:
     "The x, y, radius and roll that describe `pose` best at its centre."
-    x, y = pose[:2, 2] / pose[2, 2]
-    (a, b), (c, d) = (pose[:2, :2] - np.outer([x, y], pose[2, :2])) / pose[2, 2]
-    return float(x), float(y), math.hypot(a + d, b - c) / 2, math.degrees(math.atan2(b - c, a + d))
+    (a, b, x), (c, d, y), (p, q, _) = (pose / pose[2, 2]).tolist()
+    a, b, c, d = a - x * p, b - x * q, c - y * p, d - y * q
+    return x, y, math.hypot(a + d, b - c) / 2, math.degrees(math.atan2(b - c, a + d))
 
 
 def angle_between(first: float, second: float) -> float:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Recognizer', 'Recogniser']
 
-# %% ../../nbs/finding/34_recogniser.ipynb #fde9a1db
+# %% ../../nbs/finding/34_recogniser.ipynb #71656d4e
 import json
 import os
 import threading
@@ -18,8 +18,9 @@ from typing import Any, Self
 import numpy as np
 
 from ..core import check_choice, check_number, checksum, progress, resolve_device
-from ..encoders import BACKBONES, Backbone
+from ..encoders import BACKBONES, Backbone, load_sam
 from ._catalogue import Catalogue
+from ._deciding import THRESHOLD
 from mentalrot.finding._enrolling import (
     changes_from,
     check_box,
@@ -30,21 +31,23 @@ from mentalrot.finding._enrolling import (
     sources_by_label,
 )
 from ._following import Follower
-from ._found import LONGEST, Found, Search, listing, opaque_pixels, why_empty
+from ._found import MOST_SEARCHED, Found, Search, listing, opaque_pixels, why_empty
 from ._poses import Box
-from ._scoring import THRESHOLD
-from ._search import find_things
+from ._scene import Networks
+from ._search import Stages
 from ._shortlist import LONGEST_SHORTLIST, SHORTLIST
 from ._things import Thing, make_thing
+from ._whole_photo import Task, find_things
 from ..io import PathLike, as_image, read_pictures
 
-# %% ../../nbs/finding/34_recogniser.ipynb #f14b882e
+# %% ../../nbs/finding/34_recogniser.ipynb #285af669
 class Recogniser:
     """Is shown each thing once, and then boxes and names it in photos and video. Threads may share one.
 
     `features` is `"dinov2"`, or `"gradients"`, which is weaker but needs no download. `model` names another DINOv2
-    on the Hugging Face hub, or a folder that holds one; it is loaded at first use, and kept. What scores at least
-    `threshold` is listed. A photo is searched for the `shortlist` most promising things.
+    on the Hugging Face hub, or a folder that holds one, and `outline_model` does the same for SAM 2. They are loaded
+    at first use, and kept. What scores at least `threshold` is listed. A photo is searched for the `shortlist` most
+    promising things, by the `stages`, which are not saved.
     `labels` lists what is enrolled, and `views` the names of the views kept of each.
     """
 
@@ -53,6 +56,8 @@ class Recogniser:
         features: str = "dinov2",
         *,
         model: PathLike | None = None,
+        outline_model: PathLike | None = None,
+        stages: Stages | None = None,
         threshold: float = THRESHOLD,
         shortlist: int = SHORTLIST,
         device: str = "auto",
@@ -61,6 +66,7 @@ class Recogniser:
         check_choice("features", features, list(BACKBONES))
         check_number("threshold", threshold, 0, 1)
         self.features, self.model, self.threshold = features, model, threshold
+        self.outline_model, self.stages = outline_model, stages or Stages()
         self.shortlist, self.device, self.verbose = shortlist, device, verbose
         self._catalogue, self._lock = Catalogue(), threading.RLock()
         self._identity: str | None = None  # of the backbone that described the things
@@ -89,6 +95,11 @@ class Recogniser:
                 f"({backbone.identity}). Use that one, or enrol the things again in a new catalogue."
             )
         return backbone
+
+    def _networks(self) -> Networks:
+        backbone, source = self._backbone(), None if self.outline_model is None else os.fspath(self.outline_model)
+        with self._lock:
+            return Networks(backbone, load_sam(source, backbone.device) if backbone.places_well else None)
 
     def enrol(
         self,
@@ -141,14 +152,13 @@ class Recogniser:
         check_number("threshold", threshold, 0, 1)
         check_number("shortlist", most, 1, LONGEST_SHORTLIST, integer=True)
         sought = None if only is None else catalogue.numbers_of([only] if isinstance(only, str) else only)
-        backbone = self._backbone()
+        task = Task(catalogue.things, catalogue.prototypes, self._networks(), self.stages, sought, upright, most)
 
         def search(pixels: np.ndarray, size: tuple[int, int], name: str) -> list[Found]:
             if cause := why_empty(pixels):
                 warnings.warn(f"{name}: {cause}, so nothing can be found in it.", stacklevel=3)
                 return []
-            scored = find_things(pixels, catalogue.things, catalogue.prototypes, backbone, sought, upright, all, most)
-            return listing(scored, catalogue.things, pixels, size, threshold, all)
+            return listing(find_things(pixels, task, all), catalogue.things, pixels, size, threshold, all)
 
         return search
 
@@ -164,7 +174,7 @@ class Recogniser:
         if not isinstance(photo, str | os.PathLike):
             image = as_image(photo)
             return search(opaque_pixels(image), image.size, "The photo")
-        picture = next(read_pictures(Path(photo), LONGEST))
+        picture = next(read_pictures(Path(photo), MOST_SEARCHED))
         if picture.number is not None:
             raise ValueError(f"{photo}: this holds several frames. Use find_in_files for a video or a stack.")
         return search(opaque_pixels(picture.image), picture.size, os.fspath(photo))

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['CELLS', 'ROLLS', 'TEMPLATE_AXES', 'COLOUR_WEIGHT', 'LARGE', 'colour_codes', 'Whitening', 'make_templates',
            'window_sides', 'size_weight', 'resampling', 'Lattice', 'lattice', 'Windows', 'Templates',
-           'search_templates', 'Proposal', 'peaks']
+           'search_templates', 'peaks']
 
-# %% ../../nbs/finding/04_templates.ipynb #51c5ffea
+# %% ../../nbs/finding/04_templates.ipynb #971908f3
 import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -164,23 +165,12 @@ def search_templates(
     score, template = (windows @ axes.T @ templates.mixtures.T * weights[scale]).max(1)
     return Windows(template, score, grid.places[chosen])
 
-# %% ../../nbs/finding/04_templates.ipynb #7d17ab4c
-class Proposal(NamedTuple):
-    "A place worth a closer look. `row` is twice the view's number, plus one if it is mirrored."
-
-    score: float
-    thing: int
-    row: int
-    pose: Pose
-    place: tuple[float, float, float, float]  # the pose's x, y, radius and roll
-
-
-def peaks(windows: Windows, thing: int, pixels_per_patch: tuple[float, float], most: int) -> list[Proposal]:
-    "The best windows, leaving out those at about the place and size of a better one."
-    template, score, place = (part.cpu().numpy() for part in windows)
-    free, proposals = np.argsort(-score, kind="stable"), list[Proposal]()
-    free = free[score[free] >= min(score.max(), 0.4 * score.max())]
-    while len(free) and len(proposals) < most:
+# %% ../../nbs/finding/04_templates.ipynb #d0aa8391
+def peaks(windows: Windows, pixels_per_patch: tuple[float, float]) -> Iterator[tuple[float, int, Pose]]:
+    "The best windows' scores, rows and poses, leaving out those at about the place and size of a better one."
+    template, score, place = (part.numpy() for part in windows)
+    free = np.argsort(-score, kind="stable")
+    while len(free):
         best, (xs, ys, sides) = free[0], place[free].T
         x, y, side = place[best].tolist()
         near = np.hypot(xs - x, ys - y) < 0.35 * np.minimum(side, sides)
@@ -189,5 +179,4 @@ def peaks(windows: Windows, thing: int, pixels_per_patch: tuple[float, float], m
         across, down = pixels_per_patch
         # The best window is about a tenth too small, because a patch on the edge is partly background.
         where = x * across, y * down, 0.55 * side * math.sqrt(across * down), roll * 360 / ROLLS
-        proposals.append(Proposal(float(score[best]), thing, row, similarity(*where), where))
-    return proposals
+        yield float(score[best]), row, similarity(*where)
