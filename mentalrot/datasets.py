@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['load_norb', 'load_mnist', 'load_coil20', 'load_olivetti', 'load_mnist_rot', 'load_toronto_faces']
 
-# %% ../nbs/experiments/01_datasets.ipynb #b796d371
+# %% ../nbs/experiments/01_datasets.ipynb #7be5f218
 import gzip
 import math
 import os
 import re
 import struct
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -60,7 +61,7 @@ _DOWNLOADS["olivettifaces.mat"] = (  # scikit-learn's mirror, which has a publis
     "b612fb967f2dc77c9c62d3e1266e0c73d5fca46a4b8906c18e454d41af987794",
 )
 
-# %% ../nbs/experiments/01_datasets.ipynb #6edb7e28
+# %% ../nbs/experiments/01_datasets.ipynb #9f70596b
 def _data_folder() -> Path:
     return Path(os.environ.get("MENTALROT_DATA") or pooch.os_cache("mentalrot")).expanduser()
 
@@ -76,7 +77,7 @@ def _fetch(name: str, download: bool = True) -> Path:
     if not download and not (cache / name).is_file():
         raise FileNotFoundError(f"{name} is not here. {advice}")
     try:
-        return Path(pooch.retrieve(url, digest, name, cache, progressbar=True))
+        return Path(pooch.retrieve(url, digest, name, cache, progressbar=sys.stderr.isatty()))
     except OSError as error:
         raise FileNotFoundError(f"{name} could not be downloaded. {advice}") from error
     except ValueError as error:

@@ -13,6 +13,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ DEVICE = _settings["device"].replace("auto", "cuda" if torch.cuda.is_available()
 if _settings["data"]:
     os.environ.setdefault("MENTALROT_DATA", _settings["data"])
 
+warnings.filterwarnings("ignore", "IProgress")  # tqdm asks for widgets, which a stored notebook cannot show
 torch.manual_seed(SEED)
 rcParams.update({"figure.dpi": 80, "axes.spines.top": False, "axes.spines.right": False})
 
@@ -159,6 +161,20 @@ def gradients():
     from mentalrot.encoders import BACKBONES
 
     return BACKBONES["gradients"](None, torch.device("cpu"))
+
+
+def described(photo: np.ndarray):
+    """The photo as a scene, with that backbone."""
+    from mentalrot.finding import Networks, PatchDescriber
+
+    return PatchDescriber().describe(photo, Networks(gradients()))
+
+
+def queries(scene) -> dict:
+    """The drawn things, sought in a scene."""
+    from mentalrot.finding import Query
+
+    return {number: Query(scene, thing, number) for number, thing in enumerate(things().values())}
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """What a `Recogniser` finds. The backbone is `gradients`, except where DINOv2 is the point."""
 
 import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -63,6 +64,37 @@ def test_all_adds_each_things_best_place(recogniser):
     assert [each.label for each in found if each.listed] == ["carton"] == [found[0].label]
 
 
+@settings(max_examples=3)
+@given(st.integers(0, 99), st.floats(0, 0.9))
+def test_all_changes_nothing_that_is_listed_and_a_lower_threshold_only_adds(station, seed, threshold):
+    recogniser, photo = mr.load(station[0] / "c.mrot"), cluttered_scene(["carton", "key", "fish"], seed)[0].reduce(2)
+    recogniser.threshold = 0.95
+    strict = recogniser.find(photo)
+    recogniser.threshold = threshold
+    listed = recogniser.find(photo)
+    assert listed == [each for each in recogniser.find(photo, all=True) if each.listed]
+    assert strict == [each for each in listed if each.score >= 0.95]
+
+
+def test_a_panorama_is_searched(recogniser):
+    photo, (box,) = pasted((THINGS["carton"], 150, 0, 9000, 20), ground=Image.new("RGB", (20000, 200), "#bbb"))
+    with warnings.catch_warnings(action="error"):
+        (found,) = recogniser.find(photo)
+    assert box_overlap(found.box, box) > 0.7
+
+
+def test_a_catalogue_carries_no_folder_names_and_its_summary_sees_a_span(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    (folder := tmp_path / "secret").mkdir()
+    THINGS["key"].save(folder / "key.png")
+    plain, spanned = (mr.Recogniser("gradients").enrol(None, folder, span=span) for span in (None, 90))
+    assert plain._summary() != spanned._summary()
+    plain.model = plain.outline_model = folder
+    mr.save(plain, tmp_path / "c.mrot")
+    assert b"secret" not in (tmp_path / "c.mrot").read_bytes()
+    assert mr.load(tmp_path / "c.mrot").model == mr.load(tmp_path / "c.mrot").outline_model == str(folder)
+
+
 def test_any_frame_gives_the_same_from_any_thread(recogniser):
     pixels = np.asarray(cluttered_scene(["carton"])[0].resize((320, 240)))
     frames = [pixels, Image.fromarray(pixels), pixels / 255, torch.tensor(pixels).permute(2, 0, 1)]
@@ -119,11 +151,6 @@ def test_a_backbone_is_one_registration_is_loaded_once_and_cannot_be_swapped(mon
     recogniser.features = "gradients"
     with pytest.raises(ValueError, match="another backbone"):
         recogniser.find(photo)
-
-
-def test_a_missing_model_says_what_to_do(tmp_path):
-    with pytest.raises(OSError, match="Go online once.*gradients"):
-        mr.Recogniser(model=tmp_path / "no" / "model").enrol("key", THINGS["key"])
 
 
 @pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")

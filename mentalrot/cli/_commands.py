@@ -171,7 +171,7 @@ def _prepared_gallery(args: Namespace) -> GalleryIndex:
     options = {"label": args.label, "skip_unreadable": args.skip_unreadable, "device": args.device}
     return GalleryIndex(Path(args.model).name).add(model, args.gallery, **options, verbose=True)
 
-# %% ../../nbs/cli/03_commands.ipynb #bf9f31a4
+# %% ../../nbs/cli/03_commands.ipynb #4d957186
 def demo(args: Namespace) -> None:
     from mentalrot.experiments import demo, finding_demo  # brings in the data sets, which no other command needs
 
@@ -208,6 +208,6 @@ def bench(args: Namespace) -> None:
     if args.only is None:
         try:
             results.tables |= mentalrot.reproduce("finding-speed", device=args.device, verbose=True).tables
-        except OSError as error:  # without a network, the other rows still stand
+        except (OSError, ImportError) as error:  # without a network or the extra, the other rows still stand
             tell(f"Finding was not measured. {error}")
     write_out(f"{results.to_json() if args.json else results}\n")

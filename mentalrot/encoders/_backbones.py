@@ -41,7 +41,7 @@ class Backbone(Protocol):
     device: torch.device
     identity: str  # changes whenever the features would
     rolls_described: int  # at how many rolls a view must be described; those between are interpolated
-    places_well: bool  # whether its patches fix a pose; if not, the pixels' colours finish the job
+    pretrained: bool  # whether it is downloaded, so that SAM may be too
     weights: str  # the name of the score's weights that suit these features
 
     def describe(self, pixels: np.ndarray, summary: bool = False) -> Description:
@@ -73,7 +73,7 @@ class DinoBackbone:
     "DINOv2's patch tokens three quarters of the way up, and its class token at the top."
 
     rolls_described = 4
-    places_well = True
+    pretrained = True
     weights = "dinov2"
 
     def __init__(self, source: str | None, device: torch.device) -> None:
@@ -126,7 +126,7 @@ class GradientBackbone:
 
     identity = "gradients-1"
     rolls_described = 12
-    places_well = False
+    pretrained = False
     weights = "gradients"
 
     def __init__(self, source: str | None, device: torch.device) -> None:

@@ -19,27 +19,19 @@ from torch import Tensor
 
 from ..core import principal_axes, resolve_device
 from ..encoders import BACKBONES, PATCH, Backbone, pose_whitening, whiten
-from ._photo_sets import Case, cases, photo_folder, turntable_cut_out
+from ._photo_sets import cases, photo_folder, turntable_cut_out
 from ._running import Experiment, Run
 from ._trials import CHOSEN, best_key
 from mentalrot.finding import (
     GRID,
-    THRESHOLD,
-    Thing,
-    View,
-    box_overlap,
     cell_centres,
     centred,
-    changes_from,
     describe_all,
-    find_things,
     followed,
-    make_thing,
     on_grey,
     resized,
     ridge,
     sampled_at,
-    stack_prototypes,
 )
 from ..io import image_grid
 
@@ -220,36 +212,7 @@ def _pictures(run: Run, model: Turning, videos: np.ndarray, views: list[Patches]
             rows = [pixels[:, 3], warped[:, 3], pixels[:, 3 + turn]]
             run.picture("warps", image_grid([row.numpy() for row in rows], ["seen", "warped by 40°", "true"], cell=0.8))
 
-# %% ../../nbs/experiments/25_one_view.ipynb #1a99cb88
-def _in_find(run: Run, backbone: Backbone) -> None:
-    folders = sorted((photo_folder("linemod") / "things").iterdir())
-    for row, changes in {
-        "one view": [],
-        "with --learn-from": changes_from(photo_folder("turntable"), backbone),
-    }.items():
-        trials = []
-        for tuning, name in {True: "00.png", False: "08.png"}.items():
-            pictures = [np.asarray(Image.open(folder / name)) for folder in folders]
-            cut = [View(centred(each, each[..., 3] > 127), name) for each in pictures]
-            things = [make_thing(d.name, [view], backbone, changes) for d, view in zip(folders, cut, strict=True)]
-            trials += [_boxed(backbone, things, case) for case in cases("linemod", tuning, run.settings.photos)]
-        empty = [np.asarray(case.photo) for case in cases("elsewhere", False, run.settings.photos)]
-        found = [find_things(photo, things, stack_prototypes(things), backbone) for photo in empty]
-        alarms = [any(each.wins and each.score >= THRESHOLD for each in some) for some in found]
-        figures = 100 * np.array([*np.mean(trials, 0), np.mean(alarms)])
-        run.record_row(
-            "In find", row, dict(zip(("best box right, %", "listed, %", "false alarms, %"), figures, strict=True))
-        )
-
-
-def _boxed(backbone: Backbone, things: list[Thing], case: Case) -> tuple[bool, bool]:
-    only = [[thing.label for thing in things].index(case.truths[0]["label"])]
-    best, *_ = find_things(np.asarray(case.photo), things, stack_prototypes(things), backbone, only, every=True)
-    outline = best.candidate.outline
-    right = box_overlap((*outline.min(0), *outline.max(0)), case.truths[0]["box"]) >= 0.5
-    return right, right and best.wins and best.score >= THRESHOLD
-
-# %% ../../nbs/experiments/25_one_view.ipynb #5b090e6f
+# %% ../../nbs/experiments/25_one_view.ipynb #9fdd18b5
 def _joined(views: list[Patches], chosen: slice) -> Patches:
     return Patches(*(torch.cat([each[chosen] for each in part]) for part in zip(*views, strict=True)))
 
@@ -279,15 +242,13 @@ def _work(run: Run) -> None:
             Trial(model, gallery, described(backbone, crops), torch.tensor(list(map(labels.index, truth))), len(labels))
         )
     _compare(run, "linemod", [0.0, 1.0, 2.0, 4.0], *trials)
-    if run.settings.photos:
-        _in_find(run, backbone)
 
 
 EXPERIMENT = Experiment(
     "one-view",
     _work,
-    full={"features": "dinov2", "objects": 17, "step": 1, "photos": 23},
-    quick={"features": "gradients", "objects": 4, "step": 16, "photos": 0},
+    full={"features": "dinov2", "objects": 17, "step": 1},
+    quick={"features": "gradients", "objects": 4, "step": 16},
     seeds=1,
     takes_methods=False,
 )

@@ -11,9 +11,10 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-# %% ../../nbs/experiments/15_reproduce.ipynb #b69e86c4
+# %% ../../nbs/experiments/15_reproduce.ipynb #609ee2fb
 EXPERIMENTS = {
     "photos": "finding things in real photos, beside SAM's masks named by DINOv2",
+    "comparison": "training find's comparison on rendered things, and its reliability on others",
     "one-view": "learning from other things' videos how patches turn",
     "turntable": "COIL-20 from folders of PNGs, on objects that training saw",
     "unseen": "every method, on objects that training never saw",

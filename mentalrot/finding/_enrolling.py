@@ -6,7 +6,7 @@
 __all__ = ['MOST_FRAMES', 'Item', 'Shot', 'Series', 'sampled', 'read_series', 'or_skipped', 'is_folder', 'read_sources',
            'sources_by_label', 'grouped', 'azimuth', 'check_box', 'cut_views', 'changes_from']
 
-# %% ../../nbs/finding/31_enrolling.ipynb #fafa852a
+# %% ../../nbs/finding/31_enrolling.ipynb #bef66258
 import os
 import warnings
 from collections import defaultdict
@@ -17,10 +17,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from torch import Tensor
 
-from ..encoders import Backbone
 from ._cutting import NothingToCutOut, cut_out
 from ._found import LONGEST
 from ._poses import Box, limited
+from ._scene import Networks
 from ._things import View, turned
 from ._turning import learn_changes
 from mentalrot.io import (
@@ -170,13 +170,13 @@ def _box_in(shot: Shot, box: Box | None) -> Box | None:
     left, top, right, bottom = (side * shot.scale for side in box)
     return left, top, right, bottom
 
-# %% ../../nbs/finding/31_enrolling.ipynb #a31980db
-def cut_views(series: Series, backbone: Backbone, span: float | None, box: Box | None, lenient: bool) -> list[View]:
+# %% ../../nbs/finding/31_enrolling.ipynb #4f0d879a
+def cut_views(series: Series, networks: Networks, span: float | None, box: Box | None, lenient: bool) -> list[View]:
     "A video's frame that shows no thing is left out, as long as another shows it; a still only if `lenient`."
     views, faults = [], []
     for shot in series.shots:
         try:
-            picture = cut_out(shot.pixels, backbone, _box_in(shot, box))
+            picture = cut_out(shot.pixels, networks.backbone, _box_in(shot, box), networks.sam)
             views.append(View(picture, Path(shot.name).name, azimuth(series, shot, span)))
         except NothingToCutOut as error:
             faults.append(f"{shot.name}: no thing can be made out, because {error}.")
@@ -186,12 +186,12 @@ def cut_views(series: Series, backbone: Backbone, span: float | None, box: Box |
         warnings.warn(f"{faults[0]} {len(faults)} such picture(s) were left out.", stacklevel=3)
     return views
 
-# %% ../../nbs/finding/31_enrolling.ipynb #afeb328c
-def changes_from(sequences: PathLike, backbone: Backbone, skip_unreadable: bool = False) -> list[Tensor]:
+# %% ../../nbs/finding/31_enrolling.ipynb #ea7c8a98
+def changes_from(sequences: PathLike, networks: Networks, skip_unreadable: bool = False) -> list[Tensor]:
     def videos() -> Iterator[np.ndarray]:
         for some in sources_by_label(None, sequences, skip_unreadable).values():
             for series in grouped(read_sources(some, skip_unreadable, is_folder(sequences))):
-                views = cut_views(series, backbone, None, None, skip_unreadable)
+                views = cut_views(series, networks, None, None, skip_unreadable)
                 yield np.array([turned(view.picture) for view in views])
 
-    return learn_changes(videos(), backbone)
+    return learn_changes(videos(), networks.backbone)

@@ -6,7 +6,7 @@
 __all__ = ['DRAWING_MARK', 'Photo', 'is_drawn', 'photo_files', 'search_file', 'find_in_files', 'Calibration', 'best_threshold',
            'calibrate_threshold']
 
-# %% ../../nbs/finding/35_photos.ipynb #b45f8557
+# %% ../../nbs/finding/35_photos.ipynb #ff78b5b6
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,8 @@ from PIL import JpegImagePlugin
 
 from ..core import Problems, check_number, progress
 from ._following import SEARCH_EVERY, Follower
-from ._found import LONGEST, Found, Search, opaque_pixels
+from ._found import LONGEST, MOST_SEARCHED, Found, Search, opaque_pixels
+from ._poses import limited
 from ._recogniser import Recogniser
 from ..io import PathLike, label_of, media_files, read_pictures
 
@@ -60,7 +61,7 @@ def photo_files(root: Path, skip_unreadable: bool = False) -> list[Path]:
     "`root` if it is a file; otherwise the files below it that are to be searched."
     return [file for file in media_files(root, skip_unreadable) if file == root or not is_drawn(file)]
 
-# %% ../../nbs/finding/35_photos.ipynb #4617eda3
+# %% ../../nbs/finding/35_photos.ipynb #69028273
 def search_file(search: Search, file: Path, every_frame: bool, done: Iterable[Photo] = ()) -> Iterator[Photo]:
     "Each picture of one file that comes after those that are `done`."
     follower, last_done = Follower(search, str(file), 0 if every_frame else SEARCH_EVERY), -1
@@ -69,14 +70,16 @@ def search_file(search: Search, file: Path, every_frame: bool, done: Iterable[Ph
             return
         last_done = photo.frame
         follower.remember(photo.found, photo.time or 0)
-    for picture in read_pictures(file, LONGEST):
+    for picture in read_pictures(file, MOST_SEARCHED):
         if (picture.number or 0) > last_done:
             pixels = opaque_pixels(picture.image)
             if picture.time is None:
                 found, searched = search(pixels, picture.size, str(file)), True
             else:
                 found, searched = follower.update(pixels, picture.size, picture.time), follower.searched_last
-            yield Photo(str(file), found, picture.size, picture.number, picture.time, searched, pixels)
+            yield Photo(
+                str(file), found, picture.size, picture.number, picture.time, searched, limited(pixels, LONGEST)
+            )
 
 # %% ../../nbs/finding/35_photos.ipynb #19831bb2
 def find_in_files(

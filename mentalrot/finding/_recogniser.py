@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Recognizer', 'Recogniser']
 
-# %% ../../nbs/finding/34_recogniser.ipynb #71656d4e
+# %% ../../nbs/finding/34_recogniser.ipynb #7077bf53
 import json
 import os
 import threading
@@ -32,6 +32,8 @@ from mentalrot.finding._enrolling import (
 )
 from ._following import Follower
 from ._found import MOST_SEARCHED, Found, Search, listing, opaque_pixels, why_empty
+from ._gated import shipped_comparison
+from ._model_folders import with_folder, without_folder
 from ._poses import Box
 from ._scene import Networks
 from ._search import Stages
@@ -40,7 +42,7 @@ from ._things import Thing, make_thing
 from ._whole_photo import Task, find_things
 from ..io import PathLike, as_image, read_pictures
 
-# %% ../../nbs/finding/34_recogniser.ipynb #285af669
+# %% ../../nbs/finding/34_recogniser.ipynb #9938e38e
 class Recogniser:
     """Is shown each thing once, and then boxes and names it in photos and video. Threads may share one.
 
@@ -92,14 +94,14 @@ class Recogniser:
         if self._catalogue.things and backbone.identity != self._identity:
             raise ValueError(
                 f"The catalogue was made with another backbone ({self._identity}) than {settings[1] or self.features} "
-                f"({backbone.identity}). Use that one, or enrol the things again in a new catalogue."
+                f"({backbone.identity}). Name that one with --model, or enrol the things again in a new catalogue."
             )
         return backbone
 
     def _networks(self) -> Networks:
         backbone, source = self._backbone(), None if self.outline_model is None else os.fspath(self.outline_model)
         with self._lock:
-            return Networks(backbone, load_sam(source, backbone.device) if backbone.places_well else None)
+            return Networks(backbone, load_sam(source, backbone.device) if backbone.pretrained else None)
 
     def enrol(
         self,
@@ -121,11 +123,11 @@ class Recogniser:
             check_number("span", span, 1e-3)
         box, sources = check_box(box), sources_by_label(label, views, skip_unreadable)
         self._catalogue.check_new(list(sources))
-        things, changes = [], [] if learn_from is None else changes_from(learn_from, self._backbone(), skip_unreadable)
+        things, changes = [], [] if learn_from is None else changes_from(learn_from, self._networks(), skip_unreadable)
         for name, some in progress(sources.items(), "enrolling", self.verbose, unit="thing"):
             if series := grouped(read_sources(some, skip_unreadable, is_folder(views))):
                 cut = [
-                    view for each in series for view in cut_views(each, self._backbone(), span, box, skip_unreadable)
+                    view for each in series for view in cut_views(each, self._networks(), span, box, skip_unreadable)
                 ]
                 things.append(make_thing(name, cut, self._backbone(), changes))
         if not things:
@@ -196,24 +198,31 @@ class Recogniser:
 
     def _summary(self) -> str:
         "Changes whenever the answers would."
-        things = [(thing.label, checksum(thing.prototypes)) for thing in self._catalogue.things]
-        return json.dumps([self._identity, self.threshold, self.shortlist, things])
+        things = [
+            (thing.label, thing.view_names, thing.azimuths, checksum(thing.prototypes, thing.masks))
+            for thing in self._catalogue.things
+        ]
+        weights = checksum(*shipped_comparison(self._backbone().weights).parameters())
+        settings = self.threshold, self.shortlist, repr(self.stages), str(self.outline_model)
+        return json.dumps([self._identity, weights, settings, things])
 
     def _saved_state(self) -> dict[str, Any]:
         with self._lock:
             things = [
                 {field.name: getattr(thing, field.name) for field in fields(Thing)} for thing in self._catalogue.things
             ]
-            model = self.model and (os.path.abspath if os.path.isdir(self.model) else os.fspath)(self.model)
-            settings = {"features": self.features, "model": model, "threshold": self.threshold, "device": self.device}
-            return settings | {"shortlist": self.shortlist, "backbone": self._identity, "things": things}
+            settings = {name: getattr(self, name) for name in _SETTINGS}
+            models = {name: without_folder(getattr(self, name)) for name in _MODELS}
+            return settings | models | {"backbone": self._identity, "things": things}
 
     @classmethod
     def _from_saved_state(cls, state: dict[str, Any]) -> Self:
-        recogniser = cls(**{name: state[name] for name in ("features", "model", "threshold", "shortlist", "device")})
+        models: dict[str, Any] = {name: with_folder(state.get(name)) for name in _MODELS}
+        recogniser = cls(**{name: state[name] for name in _SETTINGS}, **models)
         recogniser._identity = state["backbone"]
         recogniser._catalogue = Catalogue(tuple(Thing(**thing) for thing in state["things"]))
         return recogniser
 
 
 Recognizer = Recogniser
+_SETTINGS, _MODELS = ("features", "threshold", "shortlist", "device"), ("model", "outline_model")
