@@ -206,8 +206,8 @@ def add_commands(commands: Commands) -> None:
             "--skip-unreadable", action="store_true", help="warn of damaged files, and do the rest"
         )
 
-# %% ../../nbs/cli/05_command_line.ipynb #26c86a0e
-_COMMAND_MODULES = ["_finding", "_cli"]
+# %% ../../nbs/cli/05_command_line.ipynb #a0799ffb
+_COMMAND_MODULES = ["_enrolling", "_finding", "_cli"]
 
 
 def make_parser() -> argparse.ArgumentParser:
