@@ -83,3 +83,9 @@ from ._search import search_scene as search_scene
 from ._whole_photo import Task as Task
 from ._whole_photo import find_things as find_things
 from ._zooming import Zoom as Zoom
+from ._spreadsheets import read_expected as read_expected
+from ._truth import Truth as Truth
+from ._truth import read_truth as read_truth
+from ._counting import Check as Check
+from ._counting import check_photos as check_photos
+from ._counting import count_things as count_things

@@ -18,3 +18,4 @@ from ._tables import printable as printable
 from ._tables import search_records as search_records
 from ._tables import search_rows as search_rows
 from ._coco import coco as coco
+from ._find_report import turn_evidence as turn_evidence

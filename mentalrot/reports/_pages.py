@@ -16,7 +16,7 @@ from PIL import Image
 
 from ..io import OutputKind, PathLike, write_whole
 
-# %% ../../nbs/reports/01_pages.ipynb #ab1109fd
+# %% ../../nbs/reports/01_pages.ipynb #bc6c1703
 def _is_report(path: Path) -> bool:
     with path.open("rb") as file:
         return b"<title>mentalrot: " in file.read(4096)
@@ -26,10 +26,10 @@ REPORT = OutputKind("a report", _is_report)
 
 
 def data_address(picture: Image.Image, quality: int = 85) -> str:
-    "A grey or RGB `picture` as the `src` of an image."
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=quality)
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    "A grey, RGB or RGBA `picture` as the `src` of an image."
+    buffer, kind = io.BytesIO(), "webp" if picture.mode == "RGBA" else "jpeg"
+    picture.save(buffer, kind, quality=quality)
+    return f"data:image/{kind};base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def write_page(path: PathLike, template: str, **values: Any) -> None:
