@@ -89,3 +89,4 @@ from ._truth import read_truth as read_truth
 from ._counting import Check as Check
 from ._counting import check_photos as check_photos
 from ._counting import count_things as count_things
+from ._explaining import Explanation as Explanation

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['VIEW_SIDE', 'SMALLEST_THING', 'MASK_SIDE', 'Cut', 'WORD', 'LEAST_CONTRAST', 'SMOOTH', 'DRAWN', 'LOST', 'SURE',
-           'NothingToCutOut', 'is_print', 'snapped_to_edges', 'centred', 'on_grey', 'cut_out']
+           'NothingToCutOut', 'is_print', 'snapped_to_edges', 'centred', 'is_view', 'on_grey', 'cut_out']
 
-# %% ../../nbs/finding/02_cutting.ipynb #862b944b
+# %% ../../nbs/finding/02_cutting.ipynb #64ac276c
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,7 +33,17 @@ from mentalrot.finding._margins import (
     without_bars,
 )
 from ._poses import GREY, Box, Pyramid, limited, resized, similarity
-from ._subject import extent, in_box, novelty, patch_grid, saliency, shares_of, subject, tidied
+from mentalrot.finding._subject import (
+    clicked,
+    extent,
+    in_box,
+    novelty,
+    patch_grid,
+    saliency,
+    shares_of,
+    subject,
+    tidied,
+)
 
 # %% ../../nbs/finding/02_cutting.ipynb #52889553
 VIEW_SIDE = 256
@@ -155,7 +165,14 @@ def _sharpened(image: np.ndarray, mask: np.ndarray, sam: Sam) -> Cut:
     closer, score, _ = in_box(small, _in_pixels(box_there, part, small), sam, rough)
     return part, closer if score > 0.4 else rough
 
-# %% ../../nbs/finding/02_cutting.ipynb #7bd66053
+# %% ../../nbs/finding/02_cutting.ipynb #5fecbae4
+def _grab_cut(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    back, front = np.zeros((2, 1, 65))
+    with ThreadPoolExecutor(1) as fresh:  # OpenCV's random numbers start anew in each thread
+        fresh.submit(lambda: cv2.grabCut(image, labels, (0, 0, 0, 0), back, front, 2, cv2.GC_INIT_WITH_MASK)).result()
+    return np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
+
+
 def snapped_to_edges(image: np.ndarray, rough: np.ndarray, reach: float) -> np.ndarray:
     "`rough`, with its edge moved by up to `reach` pixels to where the colours change."
     depth, distance = ndimage.distance_transform_edt(rough), ndimage.distance_transform_edt(~rough)
@@ -163,10 +180,7 @@ def snapped_to_edges(image: np.ndarray, rough: np.ndarray, reach: float) -> np.n
         return rough
     labels = np.where(rough, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
     labels[depth > reach], labels[distance > reach] = cv2.GC_FGD, cv2.GC_BGD
-    back, front = np.zeros((2, 1, 65))
-    with ThreadPoolExecutor(1) as fresh:  # OpenCV's random numbers start anew in each thread
-        fresh.submit(lambda: cv2.grabCut(image, labels, (0, 0, 0, 0), back, front, 2, cv2.GC_INIT_WITH_MASK)).result()
-    snapped = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
+    snapped = _grab_cut(image, labels)
     return tidied(snapped, 0.2) if snapped.sum() > 0.3 * rough.sum() else rough
 
 
@@ -207,7 +221,32 @@ def _boxed(image: np.ndarray, box: np.ndarray, backbone: Backbone, sam: Sam | No
             return image, whole
     return image, mask & whole
 
-# %% ../../nbs/finding/02_cutting.ipynb #cc9d36db
+# %% ../../nbs/finding/02_cutting.ipynb #8f7cc203
+def _under(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+    "The connected parts of `mask` on which `points` fall."
+    numbers, (x, y) = regions(mask)[0], points.astype(int).clip(0, np.subtract(mask.shape[::-1], 1)).T
+    return mask & np.isin(numbers, numbers[y, x])
+
+
+def _at_clicks(image: np.ndarray, box: Box | None, points: np.ndarray, sam: Sam | None) -> Cut:
+    bounds = np.array(box or (0, 0, *image.shape[1::-1]), float)
+    image, moved_box = _around(image, bounds, 0.25)
+    small, distance, noise = _plain_background(image)
+    points = (points - (bounds - moved_box)[:2]) * len(small) / len(image)
+    bounds = _in_pixels(moved_box, image, small)
+    if sam:
+        mask = clicked(small, bounds if box else None, points, sam) & _filled_box(bounds, small)
+        return (image, mask) if box else _sharpened(image, mask, sam)
+    if noise <= ROUGH:
+        mask = against_plain_background(small, distance, noise)
+    else:
+        labels = np.where(_filled_box(bounds + (2, 2, -2, -2), small), cv2.GC_PR_BGD, cv2.GC_BGD).astype(np.uint8)
+        for point in points.astype(int).tolist():
+            cv2.circle(labels, point, 4, cv2.GC_FGD, -1)
+        mask = _grab_cut(small, labels)
+    return image, _under(mask & _filled_box(bounds, small), points)
+
+# %% ../../nbs/finding/02_cutting.ipynb #aecfeea5
 def centred(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     "An RGBA square that holds the masked part of `image` at every roll."
     alpha = cv2.resize(mask.astype(np.uint8) * 255, image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
@@ -225,11 +264,19 @@ def centred(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return view
 
 
+def is_view(image: np.ndarray) -> bool:
+    "Whether `image` is already cut out and centred."
+    if image.shape != (VIEW_SIDE, VIEW_SIDE, 4) or (solid := image[..., 3] > 127).sum() < VIEW_SIDE:
+        return False
+    centre, radius = cv2.minEnclosingCircle(np.argwhere(solid).astype(np.float32))
+    return math.dist(centre, (VIEW_SIDE / 2,) * 2) < 0.03 * VIEW_SIDE and 0.45 < radius / VIEW_SIDE < 0.5
+
+
 def on_grey(image: np.ndarray) -> np.ndarray:
     alpha = image[..., 3:] / np.float32(255)
     return (image[..., :3] * alpha + GREY * (1 - alpha)).round().astype(np.uint8)
 
-# %% ../../nbs/finding/02_cutting.ipynb #6ec99fad
+# %% ../../nbs/finding/02_cutting.ipynb #71992a53
 def _found(image: np.ndarray, backbone: Backbone, sam: Sam | None) -> Cut:
     # Without SAM a framed photo cannot be told from a cover in its margin, so only black is taken for a frame.
     inner = np.ascontiguousarray(without_bars(image) if sam or image[0, 0].max() < FLAT else image)
@@ -242,12 +289,23 @@ def _found(image: np.ndarray, backbone: Backbone, sam: Sam | None) -> Cut:
         raise
 
 
-def cut_out(image: np.ndarray, backbone: Backbone, box: Box | None = None, sam: Sam | None = None) -> np.ndarray:
-    "The thing in an RGB or RGBA `image`, as a centred RGBA view. `box` says where it is, in pixels."
+def cut_out(
+    image: np.ndarray,
+    backbone: Backbone,
+    box: Box | None = None,
+    sam: Sam | None = None,
+    points: np.ndarray | None = None,
+) -> np.ndarray:
+    "The thing in an RGB or RGBA `image`, as a centred RGBA view. It lies in `box`, and under the `points` `[n, 2]`."
+    if box is None and points is None and is_view(image):
+        return image
     if image.shape[2] == 4:
         alpha = image[..., 3]
         if not only_corners_are_clear(alpha):
-            inside = _filled_box(np.array(box), image) if box else True
-            return centred(on_grey(image), (alpha > 127) & inside)  # colours hidden by transparency must not leak
+            mask = (alpha > 127) & (_filled_box(np.array(box), image) if box else True)
+            mask = mask if points is None else _under(mask, points)
+            return centred(on_grey(image), mask)  # colours hidden by transparency must not leak
         image = with_corners_filled(image)
+    if points is not None:
+        return centred(*_at_clicks(image, box, points, sam))
     return centred(*(_boxed(image, np.array(box, float), backbone, sam) if box else _found(image, backbone, sam)))

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['MOST_FRAMES', 'Item', 'Shot', 'Series', 'sampled', 'read_series', 'or_skipped', 'is_folder', 'read_sources',
-           'sources_by_label', 'grouped', 'azimuth', 'check_box', 'cut_views', 'changes_from']
+           'sources_by_label', 'grouped', 'azimuth', 'check_box', 'box_in', 'cut_views', 'read_photo', 'cut_place',
+           'changes_from']
 
-# %% ../../nbs/finding/31_enrolling.ipynb #bef66258
+# %% ../../nbs/finding/31_enrolling.ipynb #e0884c5a
 import os
 import warnings
 from collections import defaultdict
@@ -18,7 +19,7 @@ import numpy as np
 from torch import Tensor
 
 from ._cutting import NothingToCutOut, cut_out
-from ._found import LONGEST
+from ._found import LONGEST, MOST_SEARCHED
 from ._poses import Box, limited
 from ._scene import Networks
 from ._things import View, turned
@@ -36,7 +37,7 @@ from mentalrot.io import (
     read_pictures,
 )
 
-# %% ../../nbs/finding/31_enrolling.ipynb #9b56b3b1
+# %% ../../nbs/finding/31_enrolling.ipynb #5f36ac1d
 MOST_FRAMES = 64  # of one sequence
 
 
@@ -49,8 +50,8 @@ class Shot(NamedTuple):
     time: float
 
 
-def _shot(picture: Picture, name: str, time: float) -> Shot:
-    pixels = limited(np.asarray(picture.image), LONGEST)
+def _shot(picture: Picture, name: str, time: float, longest: int = LONGEST) -> Shot:
+    pixels = limited(np.asarray(picture.image), longest)
     return Shot(pixels, max(pixels.shape[:2]) / max(picture.size), name, time)
 
 
@@ -62,7 +63,7 @@ class Series(NamedTuple):
     length: int
     is_video: bool
 
-# %% ../../nbs/finding/31_enrolling.ipynb #65ef04a0
+# %% ../../nbs/finding/31_enrolling.ipynb #a5947eab
 def sampled(pictures: Iterable[Picture], name: str) -> Series:
     positions: list[float] = []
 
@@ -150,7 +151,7 @@ def azimuth(series: Series, shot: Shot, span: float | None) -> float | None:
     part = (shot.time - first) / ((series.last - first) or 1) * (steps / series.length if span % 360 == 0 else 1)
     return round(span * part % 360, 1)
 
-# %% ../../nbs/finding/31_enrolling.ipynb #2c6286ce
+# %% ../../nbs/finding/31_enrolling.ipynb #2bc24a53
 def check_box(box: Any) -> Box | None:
     if box is None:
         return None
@@ -161,7 +162,7 @@ def check_box(box: Any) -> Box | None:
     return box[0], box[1], box[2], box[3]
 
 
-def _box_in(shot: Shot, box: Box | None) -> Box | None:
+def box_in(shot: Shot, box: Box | None) -> Box | None:
     if box is None:
         return None
     height, width = (round(side / shot.scale) for side in shot.pixels.shape[:2])
@@ -170,13 +171,13 @@ def _box_in(shot: Shot, box: Box | None) -> Box | None:
     left, top, right, bottom = (side * shot.scale for side in box)
     return left, top, right, bottom
 
-# %% ../../nbs/finding/31_enrolling.ipynb #4f0d879a
+# %% ../../nbs/finding/31_enrolling.ipynb #c0e3ce74
 def cut_views(series: Series, networks: Networks, span: float | None, box: Box | None, lenient: bool) -> list[View]:
     "A video's frame that shows no thing is left out, as long as another shows it; a still only if `lenient`."
     views, faults = [], []
     for shot in series.shots:
         try:
-            picture = cut_out(shot.pixels, networks.backbone, _box_in(shot, box), networks.sam)
+            picture = cut_out(shot.pixels, networks.backbone, box_in(shot, box), networks.sam)
             views.append(View(picture, Path(shot.name).name, azimuth(series, shot, span)))
         except NothingToCutOut as error:
             faults.append(f"{shot.name}: no thing can be made out, because {error}.")
@@ -185,6 +186,33 @@ def cut_views(series: Series, networks: Networks, span: float | None, box: Box |
     if faults:
         warnings.warn(f"{faults[0]} {len(faults)} such picture(s) were left out.", stacklevel=3)
     return views
+
+# %% ../../nbs/finding/31_enrolling.ipynb #a396476b
+def read_photo(photo: Any, name: str = "The photo") -> tuple[Picture, str]:
+    "One still, from a path or from memory, and what to call it."
+    if not isinstance(photo, str | os.PathLike):
+        image = as_image(photo)
+        return Picture(image, image.size), name
+    picture = next(read_pictures(Path(photo), MOST_SEARCHED))
+    if picture.number is not None:
+        raise ValueError(f"{photo}: this holds several frames. Use find_in_files for a video or a stack.")
+    return picture, os.fspath(photo)
+
+
+def cut_place(picture: Picture, name: str, networks: Networks, box: Box | None, points: Any = None) -> View:
+    "The thing in `box` and under the `points`, which are in pixels of the picture at its full size."
+    shot = _shot(picture, name, 0, LONGEST if box is None else MOST_SEARCHED)
+    clicks = None if points is None or not len(points) else np.array(points, float)
+    if clicks is not None:
+        left, top, right, bottom = check_box(box) or (0, 0, *picture.size)
+        if clicks.shape[1:] != (2,) or not ((clicks >= (left, top)) & (clicks <= (right, bottom))).all():
+            raise ValueError(f"{name}: each point must be an x and a y inside {left, top, right, bottom}.")
+        clicks *= shot.scale
+    try:
+        view = cut_out(shot.pixels, networks.backbone, box_in(shot, check_box(box)), networks.sam, clicks)
+    except NothingToCutOut as error:
+        raise NothingToCutOut(f"{name}: no thing can be made out, because {error}.") from None
+    return View(view, Path(name).name)
 
 # %% ../../nbs/finding/31_enrolling.ipynb #ea7c8a98
 def changes_from(sequences: PathLike, networks: Networks, skip_unreadable: bool = False) -> list[Tensor]:

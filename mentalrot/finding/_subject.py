@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['GRID', 'NEAREST', 'FIRST_LOOK', 'patch_grid', 'novelty', 'saliency', 'seen_size', 'at_size', 'extent', 'peaks',
-           'joined', 'shares_of', 'tidied', 'Subject', 'subject', 'in_box']
+           'joined', 'shares_of', 'tidied', 'Subject', 'subject', 'in_box', 'clicked']
 
 # %% ../../nbs/finding/01c_subject.ipynb #47fcd8a2
 import math
@@ -143,7 +143,7 @@ def subject(image: np.ndarray, salient: np.ndarray, sam: Sam) -> Subject:
         best = filling
     return Subject(tidied(at_size(best, image)), float(scores.max()), filling is not None)
 
-# %% ../../nbs/finding/01c_subject.ipynb #6fee4fc4
+# %% ../../nbs/finding/01c_subject.ipynb #cf67f4a6
 def in_box(image: np.ndarray, box: np.ndarray, sam: Sam, rough: np.ndarray | None = None) -> Subject:
     "The outline that best fills `box`, or that is most like a `rough` mask of the thing."
     embedding = sam.embed(image, seen_size(image))
@@ -163,3 +163,12 @@ def in_box(image: np.ndarray, box: np.ndarray, sam: Sam, rough: np.ndarray | Non
         agreement = shared / max(known.sum(), 1e-6) * np.sqrt(shared / (logits > 0).sum((1, 2)).clip(1))
     scores = sureness**2 * agreement
     return Subject(tidied(at_size(logits[scores.argmax()], image)), float(scores.max()))
+
+
+def clicked(image: np.ndarray, box: np.ndarray | None, points: np.ndarray, sam: Sam) -> np.ndarray:
+    "A sure outline that holds the `points` and stays off the border. A click means the whole, so size counts a little."
+    logits, sureness = joined([sam.masks(sam.embed(image, seen_size(image)), box, points)])
+    masks = np.stack([tidied(at_size(each, image)) for each in logits])
+    x, y = points.astype(int).clip(0, np.subtract(image.shape[1::-1], 1)).T
+    held, inside = (1 + masks[:, y, x].sum(1)), 1 - masks[:, border(masks.shape[1:], 1)].mean(1)
+    return masks[np.argmax(held * sureness * inside**2 * masks.mean((1, 2)) ** 0.1)]
