@@ -31,6 +31,7 @@ website:
         contents:
           - manual/tutorial.ipynb
           - manual/finding.md
+          - manual/correcting.md
           - manual/jobs.md
           - manual/learning.ipynb
           - manual/choosing.md

@@ -170,7 +170,7 @@ def test_calibration_is_stored_and_tells_both_rates(station, catalogue, tmp_path
     [
         ("enrol blank.png -o c.mrot --add", "blank.png: no thing can be made out, because it is blank"),
         ("enrol blank.png -o c.mrot --replace --features gradients", "no thing can be made out"),
-        ("enrol key.png -o c.mrot --add --label fish", "has 'fish' already"),
+        ("enrol -o c.mrot --rename carton fish", "has 'fish' already"),
         ("enrol key.png -o c.mrot --add --features dinov2", "made with another backbone"),
         ("enrol key.png -o c.mrot --add --box 0,0,900,90", "does not lie inside"),
         ("enrol key.png -o c.mrot --add --span 0", "span must be"),

@@ -14,7 +14,7 @@ from ._arguments import Commands, add_command, add_styles, add_updating, check_n
 from ._catalogues import add_reading, calibrate, load_catalogue, with_outline_model
 from ._output import print_records, tell
 
-# %% ../../nbs/cli/04_enrol.ipynb #b885de54
+# %% ../../nbs/cli/04_enrol.ipynb #9e718bc0
 def _box(text: str) -> tuple[float, ...]:
     try:
         left, top, right, bottom = map(float, text.split(","))
@@ -34,7 +34,8 @@ def add_commands(commands: Commands) -> None:
     )
     add("-o", "--output", metavar="CATALOGUE", help="the catalogue to write or change")
     add_updating(parser, "CATALOGUE")
-    add("--label", help="the label of all of THINGS, which then shows one thing")
+    add("--label", help="the label of all of THINGS, which then shows one thing. With --add, it may gain views")
+    add("--truth", metavar="FILE", help="labels: COCO boxes of the things in THINGS, or those of --calibrate's photos")
     add("--span", type=float, metavar="DEGREES", help="how far each thing turns; 360 for a turntable. Gives azimuths")
     add("--box", type=_box, metavar="L,T,R,B", help="where the thing is in every picture, in pixels")
     add("--learn-from", metavar="VIEWS", help="sequences of other things turning, from which to predict unseen views")
@@ -42,6 +43,11 @@ def add_commands(commands: Commands) -> None:
     add("--model", metavar="NAME", help="another DINOv2 on the Hugging Face hub, or a folder that holds one")
     add("--report", metavar="FILE.html", help="also write a page with the cut-outs")
     add("--remove", nargs="+", metavar="LABEL", help="things to take out of CATALOGUE")
+    add("--remove-views", nargs="+", metavar=("LABEL", "VIEW"), help="views to take out of a thing, by name")
+    add("--rename", nargs=2, metavar=("OLD", "NEW"), help="give a thing another label")
+    add("--merge", nargs="+", metavar=("LABEL", "OTHER"), help="make the OTHER things into views of LABEL")
+    add("--reject", metavar="LABEL", help="keep THINGS, one photo, or its --box, as an example of what is not LABEL")
+    add("--unreject", metavar="LABEL", help="forget the examples of what is not LABEL")
     add("--list", metavar="CATALOGUE", help="print what a catalogue holds")
     add(
         "--calibrate",
@@ -52,21 +58,37 @@ def add_commands(commands: Commands) -> None:
     add_styles(parser)
     add_reading(parser)
 
-# %% ../../nbs/cli/04_enrol.ipynb #b994156d
-def _check_enrol(args: argparse.Namespace) -> None:
-    if sum(map(bool, (args.things, args.remove, args.list, args.calibrate))) != 1 or bool(args.output) == bool(
-        args.list
-    ):
+# %% ../../nbs/cli/04_enrol.ipynb #97f5dd47
+_ACTIONS = "things", "list", "remove", "remove_views", "rename", "merge", "unreject", "calibrate"
+_NEEDS = {
+    **dict.fromkeys(("label", "span", "box", "learn_from", "reject"), ("things",)),
+    "false_alarms": ("calibrate",),
+    "truth": ("things", "calibrate"),
+}
+_EXCLUDES = {"truth": ("label", "span", "box", "learn_from", "reject"), "reject": ("label", "span", "learn_from")}
+
+
+def _flag(name: str) -> str:
+    return "THINGS" if name == "things" else f"--{name.replace('_', '-')}"
+
+
+def _check_options(args: argparse.Namespace) -> None:
+    given = {name for name, value in vars(args).items() if value is not None}
+    if len(given.intersection(_ACTIONS)) != 1 or bool(args.output) == bool(args.list):
         raise ValueError(
-            "Use `enrol THINGS -o CATALOGUE [--add]`, `enrol -o CATALOGUE --remove LABEL...`, "
-            "`enrol -o CATALOGUE --calibrate PHOTOS` or `enrol --list CATALOGUE`."
+            "Use `enrol THINGS -o CATALOGUE [--add]`, `enrol --list CATALOGUE`, or `enrol -o CATALOGUE` with one of "
+            f"{', '.join(map(_flag, _ACTIONS[2:]))}."
         )
-    needs = dict.fromkeys(("label", "span", "box", "learn_from"), "things") | {"false_alarms": "calibrate"}
-    for option, needed in needs.items():
-        if getattr(args, option) is not None and not getattr(args, needed):
-            raise ValueError(
-                f"--{option.replace('_', '-')} is used only with {'THINGS' if needed == 'things' else '--calibrate'}."
-            )
+    for option in sorted(given):
+        if option in _NEEDS and given.isdisjoint(_NEEDS[option]):
+            raise ValueError(f"{_flag(option)} is used only with {' or '.join(map(_flag, _NEEDS[option]))}.")
+        for other in sorted(given.intersection(_EXCLUDES.get(option, ()))):
+            raise ValueError(f"{_flag(other)} cannot be used with {_flag(option)}.")
+    if args.remove_views and len(args.remove_views) < 2:
+        raise ValueError("--remove-views needs a label, and then the names of its views that are to go.")
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
     if args.report:
         if args.output and Path(args.report).resolve() == Path(args.output).resolve():
             raise ValueError(f"{args.report}: the report and the catalogue need different names.")
@@ -75,9 +97,9 @@ def _check_enrol(args: argparse.Namespace) -> None:
         inputs = [args.things, args.learn_from, args.calibrate]
         io.check_output(args.output, io.saved_kind("a catalogue", "Recogniser"), inputs)
 
-# %% ../../nbs/cli/04_enrol.ipynb #14a59b0f
-def _changed(args: argparse.Namespace) -> "finding.Recogniser":
-    if args.things and not args.add:
+# %% ../../nbs/cli/04_enrol.ipynb #c85cc5b7
+def _opened(args: argparse.Namespace) -> "finding.Recogniser":
+    if args.things and not args.add and args.reject is None:
         check_nothing_is_lost(args)
         recogniser = finding.Recogniser(args.features or "dinov2", model=args.model, device=args.device, verbose=True)
         with_outline_model(recogniser, args)
@@ -87,17 +109,36 @@ def _changed(args: argparse.Namespace) -> "finding.Recogniser":
             raise ValueError(
                 f"{args.output}: made with another backbone, {recogniser.features}, and not {args.features}."
             )
+    return recogniser
+
+# %% ../../nbs/cli/04_enrol.ipynb #f627ac39
+def _changed(args: argparse.Namespace) -> "finding.Recogniser":
+    recogniser = _opened(args)
     if args.remove:
         return recogniser.remove(*args.remove)
+    if args.remove_views:
+        return recogniser.remove_views(args.remove_views[0], args.remove_views[1:])
+    if args.rename:
+        return recogniser.rename(*args.rename)
+    if args.merge:
+        return recogniser.merge(*args.merge)
+    if args.reject is not None:
+        return recogniser.reject(args.reject, args.things, args.box)
+    if args.unreject is not None:
+        every = range(len(recogniser.pictures(args.unreject, negative=True)))
+        return recogniser.remove_views(args.unreject, every, negative=True)
+    if args.things and args.truth:
+        return recogniser.enrol_boxes(finding.read_truth(args.truth, args.things), add=args.add)
     if args.things:
         given = {name: getattr(args, name) for name in ("span", "box", "learn_from", "skip_unreadable")}
-        return recogniser.enrol(args.label, args.things, **given)
+        return recogniser.enrol(args.label, args.things, add=args.add and args.label is not None, **given)
     calibrate(recogniser, args)
     return recogniser
 
 
 def enrol(args: argparse.Namespace) -> None:
-    _check_enrol(args)
+    _check_options(args)
+    _check_outputs(args)
     if args.list:
         recogniser = load_catalogue(args.list, args)
     else:
@@ -109,4 +150,6 @@ def enrol(args: argparse.Namespace) -> None:
         tell(f"Wrote {args.report}")
     if args.list:
         tell(f"{len(recogniser.labels)} thing(s); features {recogniser.features}; threshold {recogniser.threshold:.3f}")
+        for label, names in recogniser.negatives.items():
+            tell(f"{len(names)} negative example(s) of {label!r}")
         print_records([{"label": label, "views": len(names)} for label, names in recogniser.views.items()], args.style)

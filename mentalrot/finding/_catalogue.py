@@ -18,7 +18,7 @@ from ._things import Thing
 from ._twins import likeness
 from ..io import normal_name
 
-# %% ../../nbs/finding/32_catalogue.ipynb #537075b5
+# %% ../../nbs/finding/32_catalogue.ipynb #79a18e19
 MOST_THINGS = 2000
 
 
@@ -56,7 +56,10 @@ class Catalogue:
             if not label.strip():
                 raise ValueError("A label must not be empty.")
             if label in self.numbers:
-                raise ValueError(f"The catalogue has {label!r} already. Add to it, or use another label.")
+                raise ValueError(
+                    f"The catalogue has {label!r} already. Use another label, or give it more views with "
+                    "--add --label, which is add=True in Python."
+                )
         if len(self.things) + len(labels) > MOST_THINGS:
             raise ValueError(
                 f"That would make {len(self.things) + len(labels):,} things; the limit is {MOST_THINGS:,}."

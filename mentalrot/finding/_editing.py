@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Learner', 'Enroller', 'Editor', 'Corrector']
 
-# %% ../../nbs/finding/33c_editing.ipynb #bd59691e
+# %% ../../nbs/finding/33c_editing.ipynb #a05091b5
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -27,6 +27,7 @@ from mentalrot.finding._enrolling import (
     sources_by_label,
 )
 from ._keeping import Keeper
+from ._labelled_boxes import Labelled, cut_boxes, places_by_label
 from ._poses import Box
 from ._revising import held, revised, without_views
 from ._things import View, distinct, make_thing
@@ -72,7 +73,7 @@ class Learner(Keeper):
         """
         return cut_place(*read_photo(picture, "The picture"), self._networks(), box, points).picture
 
-# %% ../../nbs/finding/33c_editing.ipynb #1046cfbb
+# %% ../../nbs/finding/33c_editing.ipynb #3ffae876
 class Enroller(Learner):
     "Is shown things."
 
@@ -108,6 +109,13 @@ class Enroller(Learner):
         return self
 
     enroll = enrol
+
+    def enrol_boxes(self, truths: Labelled, *, add: bool = False) -> Self:
+        "Learn a thing for each label in `truths`, which `read_truth` gives, from its boxes. `add` is as in `enrol`."
+        places = places_by_label(truths)
+        if not self._learn(list(places), lambda label: cut_boxes(label, places[label], self._networks()), add):
+            raise ValueError("There are no labelled boxes to enrol.")
+        return self
 
 # %% ../../nbs/finding/33c_editing.ipynb #7f06bf51
 class Editor(Enroller):

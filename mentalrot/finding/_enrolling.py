@@ -187,12 +187,14 @@ def cut_views(series: Series, networks: Networks, span: float | None, box: Box |
         warnings.warn(f"{faults[0]} {len(faults)} such picture(s) were left out.", stacklevel=3)
     return views
 
-# %% ../../nbs/finding/31_enrolling.ipynb #a396476b
+# %% ../../nbs/finding/31_enrolling.ipynb #19222e9c
 def read_photo(photo: Any, name: str = "The photo") -> tuple[Picture, str]:
     "One still, from a path or from memory, and what to call it."
     if not isinstance(photo, str | os.PathLike):
         image = as_image(photo)
         return Picture(image, image.size), name
+    if is_folder(photo):
+        raise IsADirectoryError(f"{photo}: this is a folder, and one photo is needed.")
     picture = next(read_pictures(Path(photo), MOST_SEARCHED))
     if picture.number is not None:
         raise ValueError(f"{photo}: this holds several frames. Use find_in_files for a video or a stack.")

@@ -63,13 +63,13 @@ def _when_shown(pixels: np.ndarray, box: Box, task: Task, sought: int | None) ->
     shown = find_things(part, task._replace(stages=stages, only=None if sought is None else [sought]))
     return _at(tuple(corners.ravel().tolist()), shown, sought)
 
-# %% ../../nbs/finding/27_explaining.ipynb #c4dc0d86
+# %% ../../nbs/finding/27_explaining.ipynb #ac07ed85
 Reason = Literal["listed", "negative", "rival", "threshold", "overlooked", "unknown"]
 FAINT = 0.02  # a score below this says nothing about which thing it is
 SENTENCES: dict[Reason, str] = {
     "listed": "It is listed as {label!r}, with a score of {score:.2f}.",
     "negative": "It scores {score:.2f} as {label!r}, but is more like an example that was rejected for that label.",
-    "rival": "It scores {score:.2f} as {label!r}, but {rival!r} won this place.",
+    "rival": "It scores {score:.2f} as {label!r}, but {rival!r} won this place{then}.",
     "threshold": "It scores {score:.2f} as {label!r}, which is under the threshold of {threshold:.2f}.",
     "overlooked": "The search never looked closely here; when it is shown the place, {label!r} scores {score:.2f}.",
     "unknown": "No enrolled view{of} is like it.",
@@ -93,13 +93,14 @@ def explain_place(
     listed = [each for each in scored if each.wins and each.score >= threshold]
 
     def said(reason: Reason, about: Scored | None, rival: Scored | None = None) -> Explanation:
-        label, other = (None if each is None else task.things[each.candidate.thing].label for each in (about, rival))
-        score, of = (
-            round(about.score, 4) if about else 0.0,
-            "" if sought is None else f" of {task.things[sought].label!r}",
-        )
-        sentence = SENTENCES[reason].format(label=label, score=score, rival=other, threshold=threshold, of=of)
-        return Explanation(label, score, reason, sentence)
+        number, score = (about.candidate.thing, round(about.score, 4)) if about else (sought, 0.0)
+        label = None if number is None else task.things[number].label
+        words = {"of": f" of {label!r}" if label else "", "then": ""}
+        if rival:
+            words["rival"] = task.things[rival.candidate.thing].label
+            words["then"] = "" if rival.wins else ", and was then withdrawn for a negative example"
+        sentence = SENTENCES[reason].format(label=label, score=score, threshold=threshold, **words)
+        return Explanation(None if reason == "unknown" else label, score, reason, sentence)
 
     if here := _at(box, listed, sought):
         return said("listed", here[0])
@@ -112,6 +113,8 @@ def explain_place(
                 return said("rival", best, rival)
         if best.score >= FAINT and len(best.candidate.crops) > 1:
             return said("threshold", best)
+    if here := _at(box, listed, None):
+        return said("rival", None, here[0])
     if (shown := _when_shown(pixels, box, task, sought)) and shown[0].score >= FAINT:
         return said("overlooked" if shown[0].score >= threshold else "threshold", shown[0])
     return said("unknown", None)
