@@ -35,14 +35,14 @@ class Decider(Protocol):
         "At most one candidate for each thing and object, best first."
         ...
 
-# %% ../../nbs/finding/19_deciding.ipynb #3194225b
+# %% ../../nbs/finding/19_deciding.ipynb #b0d6652a
 @dataclass(frozen=True)
 class OneNameDecider:
     "Groups the candidates by object, and gives each object its likeliest name."
 
     same_object: float = 0.5  # the overlap of two regions, as a part of their union
     same_box: float = 0.65  # the same of two boxes of one thing, whose regions may be different pieces of it
-    inside: float = 0.6  # the share of a piece that lies in the whole
+    piece_cost: float = 5  # in log odds, for lying wholly inside a sure object, or around it
 
     def objects(self, candidates: Sequence[Candidate]) -> list[list[Candidate]]:
         "For each object, the best candidate of each thing. A second look overrules a glance."
@@ -66,9 +66,9 @@ class OneNameDecider:
         losers: list[Scored] = []
         for names in self.objects(candidates):
             odds = np.array([each.odds for each in names])
-            holders = (each for each in winners if shared_area(names[0].region, each.candidate.region)[1] > self.inside)
-            doubt = 1 - max((each.score for each in holders), default=0)
-            scores = (doubt * np.exp(odds - np.logaddexp.reduce([0, *odds[:2]]))).tolist()
+            claimed = (max(shared_area(names[0].region, each.candidate.region)[1:]) * each.score for each in winners)
+            odds -= self.piece_cost * max(claimed, default=0)
+            scores = np.exp(odds - np.logaddexp.reduce([0, *odds[:2]])).tolist()
             winners.append(Scored(names[0], scores[0], True, (names[1].thing, scores[1]) if names[1:] else None))
             losers += [Scored(each, score, False) for each, score in zip(names[1:], scores[1:], strict=True)]
         return sorted(winners + losers, key=lambda each: -each.score)

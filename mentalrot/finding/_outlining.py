@@ -29,7 +29,7 @@ class Outliner(Protocol):
         "The regions that the prompt may mean. There may be none."
         ...
 
-# %% ../../nbs/finding/09_outlining.ipynb #6559ea62
+# %% ../../nbs/finding/09_outlining.ipynb #b98dee23
 @dataclass(frozen=True)
 class SamOutliner:
     "Outlines with SAM, if the scene was described with it."
@@ -52,9 +52,10 @@ class SamOutliner:
         masks = scene.networks.sam.masks(scene.embedding, box, prompt.points, window)
         if box is None and self._runs_off(masks.logits, masks.window, scene):
             masks = scene.networks.sam.masks(scene.embedding, box, prompt.points)
-        scale = self.enlargement
-        fine = (cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC) > 0 for each in masks.logits)
-        regions = (Region.of(mask, masks.window, float(each)) for mask, each in zip(fine, masks.quality, strict=True))
+        regions, scale = [], self.enlargement
+        for logits, quality in zip(masks.logits, masks.quality.tolist(), strict=True):
+            mask = cv2.resize(logits, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC) > 0
+            regions.append(Region.of(mask, masks.window, quality, (logits > 1).sum() / max(1, (logits > -1).sum())))
         return [each for each in regions if each]
 
     @staticmethod

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SMALLEST_PIECE', 'ANGLES', 'RADII', 'ANGLE_ROLLS', 'Region', 'silhouette', 'shared_area', 'shape_fits', 'snapped']
 
-# %% ../../nbs/finding/08_regions.ipynb #54b5f179
+# %% ../../nbs/finding/08_regions.ipynb #e236e8e4
 import functools
 import math
 from dataclasses import dataclass
@@ -16,10 +16,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ._poses import Box, Pose, moved, nearest_similarity, resized, similarity
+from ._poses import Box, Pose, cell_centres, moved, nearest_similarity, resized, similarity
 from ._things import SILHOUETTE, Thing
 
-# %% ../../nbs/finding/08_regions.ipynb #6c48bd0f
+# %% ../../nbs/finding/08_regions.ipynb #f80dcb4e
 SMALLEST_PIECE = 0.03  # of the largest piece's area; anything smaller is speckle
 
 
@@ -30,9 +30,10 @@ class Region:
     pieces: list[np.ndarray]
     holes: list[np.ndarray]
     quality: float = 0
+    stability: float = 0  # the share of it that stays when its maker's threshold is raised a little
 
     @classmethod
-    def of(cls, mask: np.ndarray, window: Box, quality: float = 0) -> Self | None:
+    def of(cls, mask: np.ndarray, window: Box, quality: float = 0, stability: float = 0) -> Self | None:
         "The region of a boolean `mask` that spans `window`, or None if it is empty."
         contours, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
         areas, corner = [cv2.contourArea(each) for each in contours], np.array(window[:2])
@@ -40,7 +41,7 @@ class Region:
         for contour, area, links in zip(contours, areas, tree[0] if contours else [], strict=True):
             if area > SMALLEST_PIECE * max(areas) and len(corners := cv2.approxPolyDP(contour, 0.5, True)[:, 0]) > 2:
                 (pieces if links[3] < 0 else holes).append((corners + 0.5) * scale + corner)
-        return cls(pieces, holes, quality) if pieces else None
+        return cls(pieces, holes, quality, stability) if pieces else None
 
     @functools.cached_property
     def points(self) -> np.ndarray:
@@ -58,7 +59,18 @@ class Region:
 
     def moved(self, pose: Pose) -> "Region":
         pieces, holes = ([moved(pose, each) for each in part] for part in (self.pieces, self.holes))
-        return Region(pieces, holes, self.quality)
+        return Region(pieces, holes, self.quality, self.stability)
+
+    def inner_points(self, count: int) -> np.ndarray:
+        "`[count, 2]`: the deepest point, and then deep ones that are far from those before."
+        mask, cells, points = self.under(self.circle, 32), cell_centres(32), []
+        depth = cv2.distanceTransform(np.pad(mask >= 0.5 * mask.max(), 1).astype(np.uint8), cv2.DIST_L2, 3)[
+            1:-1, 1:-1
+        ].ravel()
+        for _ in range(count):
+            points.append(cells[depth.argmax()])
+            depth = depth * np.linalg.norm(cells - points[-1], axis=1).clip(max=1)
+        return moved(self.circle, np.array(points))
 
     def holds(self, point: np.ndarray) -> bool:
         return any(cv2.pointPolygonTest(each.astype(np.float32), point.tolist(), False) >= 0 for each in self.pieces)

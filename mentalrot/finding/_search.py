@@ -78,15 +78,18 @@ class _Progress:
                     self.proposals.append(each)
                     yield each
 
-# %% ../../nbs/finding/20_search.ipynb #30507bd4
+# %% ../../nbs/finding/20_search.ipynb #604c737a
 def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None, outliner: Outliner) -> Proposal:
     "The proposal for a second look. `known` is the region that the first proposal came with."
     thing, row, pose = query.thing, glance.row, glance.pose
-    shape = silhouette(thing, row, pose)
-    regions = [*outliner.outline(scene, Prompt(glance.box)), *filter(None, [known])]
+    shape, points = silhouette(thing, row, pose), glance.region.inner_points(3)
+    prompts = Prompt(glance.box, points[:1]), Prompt(points=points)  # a box says little of a thin thing that lies askew
+    regions = [*(each for prompt in prompts for each in outliner.outline(scene, prompt)), *filter(None, [known])]
     if not regions:
         return Proposal(glance.thing, row, fitted_to_colours(thing.picture(row), scene.pyramid, pose))
-    region = max(regions, key=lambda each: each.quality + shared_area(each, shape)[0])
+    region = max(
+        regions, key=lambda each: each.quality + each.stability + np.dot(shared_area(each, shape), (1, 0.5, 0))
+    )
     is_exact = bool(pose[2, :2].any())  # only keypoints give perspective
     return Proposal(glance.thing, row, pose if is_exact else snapped(thing, row, pose, region, 0.6), region)
 

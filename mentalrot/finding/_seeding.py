@@ -52,7 +52,7 @@ def best_pose(query: Query, region: Region, upright: bool) -> tuple[float, Propo
     pose = windows[window] @ similarity(0, 0, 1, ANGLE_ROLLS[roll])
     return float(shapes[window, row, roll]), Proposal(query.number, int(row), pose, region)
 
-# %% ../../nbs/finding/11_seeding.ipynb #74ab9e3d
+# %% ../../nbs/finding/11_seeding.ipynb #7ddd3ad1
 @dataclass(frozen=True)
 class SeedProposer:
     "Grows the patches that are most like each thing into regions, and fits a view to the best of them."
@@ -94,7 +94,7 @@ class SeedProposer:
             warmth = (square * weights).sum((1, 2)) / weights.sum().clamp(min=1e-6)
             for thing in dict.fromkeys([number, int(warmth.argmax())]):
                 shape, proposal = best_pose(hunt.queries[thing], region, hunt.upright)
-                fitted.append((shape + float(warmth[thing]) + 0.5 * region.quality, proposal))
+                fitted.append((shape + float(warmth[thing]) + (region.quality + region.stability) / 2, proposal))
         fitted.sort(key=lambda pair: -pair[0])
         return [each for fit, each in fitted[:2] if fit > fitted[0][0] - 0.05]
 

@@ -49,7 +49,7 @@ def _search(pixels: np.ndarray, task: Task) -> tuple[Scene, list[int], list[Cand
     queries = dict(zip(numbers, on_all_cores(lambda each: Query(scene, task.things[each], each), numbers), strict=True))
     return scene, numbers, search_scene(scene, queries, sought, task.stages, task.upright) if sought else []
 
-# %% ../../nbs/finding/24_whole_photo.ipynb #40f4bcba
+# %% ../../nbs/finding/24_whole_photo.ipynb #55556cbf
 def _in_mosaic(photo: Pyramid, windows: Sequence[Pose], task: Task) -> Iterator[Candidate]:
     "The candidates that lie wholly within one of the `windows`."
     side, columns = task.stages.zoom.cell, task.stages.zoom.shape[1]
@@ -68,7 +68,7 @@ def _closer_looks(photo: Pyramid, patch: float, things: list[Thing], known: list
     zoom = task.stages.zoom
 
     def is_unexplained(window: Pose) -> bool:
-        return not any(each.region.holds(window[:2, 2]) for each in known if each.probability > task.stages.sure)
+        return not any(each.region.holds(window[:2, 2]) for each in known if each.probability > 0.5)
 
     windows = filter(is_unexplained, zoom.specks(photo.levels[0], things, patch))
     for _ in range(zoom.most_mosaics):
