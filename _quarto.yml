@@ -32,6 +32,7 @@ website:
           - manual/tutorial.ipynb
           - manual/finding.md
           - manual/correcting.md
+          - manual/checking.md
           - manual/jobs.md
           - manual/learning.ipynb
           - manual/choosing.md

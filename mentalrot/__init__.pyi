@@ -43,6 +43,13 @@ from .finding import RunnerUp as RunnerUp
 from .finding import Calibration as Calibration
 from .finding import find_in_files as find_in_files
 from .finding import calibrate_threshold as calibrate_threshold
+from .finding import count_things as count_things
+from .finding import Check as Check
+from .finding import check_photos as check_photos
+from .finding import Evaluation as Evaluation
+from .finding import evaluate as evaluate
+from .reports import to_detections as to_detections
+from .reports import write_evaluation_report as write_evaluation_report
 from .reports import write_catalogue_report as write_catalogue_report
 from .reports import write_found_report as write_found_report
 from .experiments import reproduce as reproduce

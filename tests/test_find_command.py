@@ -154,12 +154,12 @@ def test_things_are_added_and_removed_and_two_at_once_lose_nothing(catalogue, tm
     ]
 
 
-def test_calibration_is_stored_and_tells_both_rates(station, catalogue, tmp_path):
-    for name, folder in (("full.png", "carton"), ("empty.jpg", "none")):
+def test_calibration_is_stored_and_tells_both_rates(catalogue, tmp_path):
+    for folder, photo in {"carton": on_table(THINGS["carton"], 20), "none": cluttered_scene([])[0]}.items():
         (tmp_path / "own" / folder).mkdir(parents=True)
-        shutil.copy(station[0] / "photos" / name, tmp_path / "own" / folder)
+        photo.save(tmp_path / "own" / folder / "a.png")
     done = run("enrol", "-o", catalogue, "--calibrate", tmp_path / "own")
-    assert "missed in 0% of 1" in done.err and "false alarms in 0% of 1" in done.err
+    assert "missed 0% of 1" in done.err and "false alarms in 0% of 2" in done.err
     assert f"now {mr.load(catalogue).threshold:.3f} (it was 0.350)" in done.err and mr.load(catalogue).threshold != 0.35
     (tmp_path / "own" / "carton").rename(tmp_path / "own" / "cartno")
     assert "'cartno' is not" in run("enrol", "-o", catalogue, "--calibrate", tmp_path / "own").err
@@ -184,6 +184,7 @@ def test_calibration_is_stored_and_tells_both_rates(station, catalogue, tmp_path
         ("find c.mrot key.png --report c.mrot", "one of the inputs"),
         ("find c.mrot key.png --draw .", "key.jpg: this file exists"),
         ("find c.mrot . --draw .", "a folder of their own"),
+        ("find c.mrot key.png --counts --coco", "cannot go with --coco"),
         ("find c.mrot key.png --threshold 2", "threshold must be"),
         ("find c.mrot key.png --resume key.jpg", "not an answer that `find` wrote"),
         ("find c.mrot key.png --resume new --draw out", "cannot go with"),

@@ -11,14 +11,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-# %% ../../nbs/cli/02_arguments.ipynb #86b83a2f
+# %% ../../nbs/cli/02_arguments.ipynb #c321f126
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_command(
-    commands: Commands, name: str, summary: str, run: Callable[[argparse.Namespace], None], aliases: Sequence[str] = ()
+    commands: Commands,
+    name: str,
+    summary: str,
+    run: Callable[[argparse.Namespace], int | None],
+    aliases: Sequence[str] = (),
 ) -> argparse.ArgumentParser:
-    "The parser of a new command, whose arguments go to `run`. Every command is also given `--device`."
+    "The parser of a new command, whose arguments go to `run`, which may return an exit status."
     parser = commands.add_parser(name, aliases=aliases, help=summary, description=summary, allow_abbrev=False)
     parser.set_defaults(run=run)
     return parser

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['add_commands', 'make_parser', 'main', 'nbdev_test']
 
-# %% ../../nbs/cli/05_command_line.ipynb #9c1ffcff
+# %% ../../nbs/cli/05_command_line.ipynb #46bbb247
 import argparse
 import functools
 import importlib.util
@@ -14,6 +14,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import traceback
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -206,8 +207,8 @@ def add_commands(commands: Commands) -> None:
             "--skip-unreadable", action="store_true", help="warn of damaged files, and do the rest"
         )
 
-# %% ../../nbs/cli/05_command_line.ipynb #a0799ffb
-_COMMAND_MODULES = ["_enrolling", "_finding", "_cli"]
+# %% ../../nbs/cli/05_command_line.ipynb #5bfdd1d3
+_COMMAND_MODULES = ["_enrolling", "_finding", "_checking", "_cli"]
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -217,10 +218,10 @@ def make_parser() -> argparse.ArgumentParser:
     for module in _COMMAND_MODULES:
         import_module(f"mentalrot.cli.{module}").add_commands(commands)
     for each in set(commands.choices.values()):  # an alias shares its command's parser
-        each.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N, or mps for enrol and find")
+        each.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N, or mps with a catalogue")
     return parser
 
-# %% ../../nbs/cli/05_command_line.ipynb #d1ba5559
+# %% ../../nbs/cli/05_command_line.ipynb #aa466a0a
 def _advice(error: Exception, args: argparse.Namespace) -> list[str]:
     "The lines that tell the user of a mistake, and none for a fault of ours."
     if isinstance(error, core.Incomplete):
@@ -241,18 +242,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), core.default_device(args.device):
             warnings.showwarning = lambda message, *_, **__: tell(f"mentalrot: warning: {message}")
-            args.run(args)
+            return args.run(args) or 0
     except KeyboardInterrupt:
         tell("mentalrot: stopped." + " Add --resume to go on from here." * (args.command == "fit"))
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 141
     except Exception as error:
-        if not (lines := _advice(error, args)):
+        if lines := _advice(error, args):
+            tell(*(f"mentalrot: error: {line}" for line in lines))
+        elif "error_status" in args:  # Python's own status is 1, which is one of this command's answers
+            traceback.print_exc()
+        else:
             raise
-        tell(*(f"mentalrot: error: {line}" for line in lines))
-        return 1
-    return 0
+        return getattr(args, "error_status", 1)
 
 
 def nbdev_test() -> int | str:

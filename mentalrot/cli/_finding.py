@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['add_commands', 'find']
 
-# %% ../../nbs/cli/04b_find.ipynb #3d55edb3
+# %% ../../nbs/cli/04b_find.ipynb #40ee582b
 import argparse
 import functools
 import json
@@ -14,34 +14,31 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .. import core, finding, io, reports
-from ._arguments import Commands, add_command, add_styles, positive_integer
-from ._catalogues import add_reading, load_catalogue
+from ._arguments import Commands, add_command, add_styles
+from ._catalogues import add_searching, searching_catalogue
 from ._output import print_records, tell, write_out
 
-# %% ../../nbs/cli/04b_find.ipynb #03aae22c
+# %% ../../nbs/cli/04b_find.ipynb #327316cc
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "find", "box and name the enrolled things in photos and video", find)
+    add_searching(parser)
     add = parser.add_argument
-    add("catalogue", metavar="CATALOGUE")
-    add("photos", metavar="PHOTOS", help="a picture, a video, or a folder")
+    add("--counts", action="store_true", help="print how many of each thing each photo shows, with zeros")
     add("--all", action="store_true", help="add each thing's best place, however weak")
     add("--only", nargs="+", metavar="LABEL", help="seek only these things")
-    add("--upright", action="store_true", help="try only rolls of up to about 45 degrees")
-    add("--threshold", type=float, metavar="SCORE", help="list what scores this or more (default: the catalogue's)")
-    add("--shortlist", type=positive_integer, metavar="N", help="in a large catalogue, how many things to search for")
     add("--every-frame", action="store_true", help="search each frame of a video, and follow nothing in between")
-    add("--model", metavar="NAME", help="where the catalogue's DINOv2 is, if it has moved")
     add_styles(
         parser, coco="a COCO data set, for annotation tools", jsonl="a line of JSON for each photo as it is ready"
     )
     add("--report", metavar="FILE.html", help="also write a page to check by eye")
     add("--draw", metavar="DIR", help="also write each photo or video with its boxes and outlines")
     add("--resume", metavar="FILE.jsonl", help="keep each answer in this file, and don't search again what it holds")
-    add_reading(parser)
 
-# %% ../../nbs/cli/04b_find.ipynb #95b97f2f
+# %% ../../nbs/cli/04b_find.ipynb #243fcfef
 def _check_find(args: argparse.Namespace, shared: bool) -> None:
     io.check_readable(args.photos)
+    if args.counts and args.style == "coco":
+        raise ValueError("--counts prints a table, so it cannot go with --coco.")
     if args.report and shared:
         raise ValueError("--report needs every photo in one process. Leave it out, or run without torchrun.")
     if args.report:
@@ -51,15 +48,19 @@ def _check_find(args: argparse.Namespace, shared: bool) -> None:
     if args.resume and os.path.exists(args.resume) and os.path.samestat(os.stat(args.resume), os.fstat(1)):
         raise ValueError(f"{args.resume}: --resume writes this file itself. Send the output elsewhere.")
 
-# %% ../../nbs/cli/04b_find.ipynb #7d360c5d
+# %% ../../nbs/cli/04b_find.ipynb #4a774baa
 def _print(photos: Iterable["finding.Photo"], labels: list[str], args: argparse.Namespace) -> None:
     if args.style == "jsonl":
         for photo in photos:
+            lines = reports.count_records(photo, labels) if args.counts else [finding.photo_record(photo, stamped=True)]
             try:
-                write_out(json.dumps(finding.photo_record(photo, stamped=True)) + "\n")
+                write_out("".join(json.dumps(line) + "\n" for line in lines))
             except BrokenPipeError:  # later lines go nowhere, but files that were asked for are still written
                 if not (args.report or args.draw or args.resume):
                     raise
+    elif args.counts:
+        if records := [record for photo in photos for record in reports.count_records(photo, labels)]:
+            print_records(records if args.style == "json" else reports.flat_rows(records), args.style)
     elif records := [finding.photo_record(photo) for photo in photos]:
         if args.style == "coco":
             write_out(json.dumps(reports.coco(records, labels, Path(args.photos)), indent=1) + "\n")
@@ -71,16 +72,15 @@ def _print(photos: Iterable["finding.Photo"], labels: list[str], args: argparse.
 def find(args: argparse.Namespace) -> None:
     group = core.ProcessGroup()
     _check_find(args, group.size > 1)
-    recogniser = load_catalogue(args.catalogue, args)
-    recogniser.threshold = recogniser.threshold if args.threshold is None else args.threshold
-    recogniser.shortlist = args.shortlist or recogniser.shortlist
+    recogniser = searching_catalogue(args)
     options = {name: getattr(args, name) for name in ("all", "only", "upright", "every_frame", "skip_unreadable")}
     job = finding.Job(recogniser, args.photos, journal=args.resume, **options)
     if args.draw:
         stems = reports.drawing_stems(job.files, Path(args.photos), Path(args.draw))
     photos = job.run(functools.partial(reports.drawing, stems=stems) if args.draw else iter)
+    sought = [io.normal_name(label) for label in args.only or recogniser.labels]
     if args.report:
-        photos = reports.reporting(recogniser, photos, args.report)
+        photos = reports.reporting(recogniser, photos, args.report, sought)
     with core.Problems() as problems:
-        _print(problems.deferring(photos), recogniser.labels, args)
+        _print(problems.deferring(photos), sought if args.counts else recogniser.labels, args)
     tell(*(f"Wrote {path}" for path in (args.report, args.draw) if path and group.rank == 0))

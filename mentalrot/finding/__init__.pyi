@@ -39,13 +39,12 @@ from ._turning import learn_changes as learn_changes
 from ._turning import ridge as ridge
 from ._turning import sampled_at as sampled_at
 from ._found import Found as Found
+from ._found import opaque_pixels as opaque_pixels
 from ._found import Placement as Placement
 from ._enrolling import changes_from as changes_from
 from ._recogniser import Recogniser as Recogniser
 from ._recogniser import Recognizer as Recognizer
-from ._photos import Calibration as Calibration
 from ._photos import Photo as Photo
-from ._photos import calibrate_threshold as calibrate_threshold
 from ._photos import find_in_files as find_in_files
 from ._found import RunnerUp as RunnerUp
 from ._photos import DRAWING_MARK as DRAWING_MARK
@@ -90,3 +89,11 @@ from ._counting import Check as Check
 from ._counting import check_photos as check_photos
 from ._counting import count_things as count_things
 from ._explaining import Explanation as Explanation
+from ._marking import RIGHT_OVERLAP as RIGHT_OVERLAP
+from ._marking import Marked as Marked
+from ._marking import average_precisions as average_precisions
+from ._marking import best_pairs as best_pairs
+from ._evaluating import Evaluation as Evaluation
+from ._evaluating import evaluate as evaluate
+from ._calibrating import Calibration as Calibration
+from ._calibrating import calibrate_threshold as calibrate_threshold

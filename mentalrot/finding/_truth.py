@@ -60,7 +60,7 @@ class PhotoNames:
             raise ValueError(f"{where}: there is no photo {name!r} in {self.root}.")
         return best[0]
 
-# %% ../../nbs/finding/39_truth.ipynb #03297c3e
+# %% ../../nbs/finding/39_truth.ipynb #9e8da047
 SAME_SHAPE = 0.02  # rounding the sides of a small copy changes their ratio by less than this share
 
 
@@ -71,7 +71,7 @@ def _scale(file: Path, image: dict[str, Any], where: str) -> tuple[float, float]
         width, height = next(iter(read_pictures(file, 64))).size
     except ValueError:  # whoever needs its pixels will say that it is damaged
         return 1, 1
-    across, down = width / (image.get("width") or width), height / (image.get("height") or height)
+    across, down = width / float(image.get("width") or width), height / float(image.get("height") or height)
     if not math.isclose(across, down, rel_tol=SAME_SHAPE):
         raise ValueError(
             f"{where}: {file} was labelled at {image.get('width')} × {image.get('height')} pixels, "
@@ -99,10 +99,10 @@ def _from_coco(data: Any, where: str, names: PhotoNames, labels: Collection[str]
         truths[file].append(Truth(label, (x * across, y * down, (x + width) * across, (y + height) * down)))
     return truths
 
-# %% ../../nbs/finding/39_truth.ipynb #0f048592
+# %% ../../nbs/finding/39_truth.ipynb #4e4aae02
 def _from_counts(path: PathLike, names: PhotoNames, labels: Collection[str] | None) -> Truths:
     truths, seen = Truths(), set()
-    for where, (photo, name, count) in read_table(path, ("photo", "label", "count")):
+    for where, (photo, name, count) in read_table(path, ("photo", "label", "count"), labels):
         copies = truths.setdefault(file := names.file(photo, where), [])
         if name or (count and whole_number(count, where)):
             if not name:

@@ -7,7 +7,7 @@ from ._drawing import drawing as drawing
 from ._drawing import drawing_stems as drawing_stems
 from ._drawing import with_boxes as with_boxes
 from ._find_report import reporting as reporting
-from ._find_report import turn_strip as turn_strip
+from ._turning import turn_strip as turn_strip
 from ._find_report import write_catalogue_report as write_catalogue_report
 from ._find_report import write_found_report as write_found_report
 from ._tables import classify_records as classify_records
@@ -18,4 +18,10 @@ from ._tables import printable as printable
 from ._tables import search_records as search_records
 from ._tables import search_rows as search_rows
 from ._coco import coco as coco
-from ._find_report import turn_evidence as turn_evidence
+from ._turning import turn_evidence as turn_evidence
+from ._find_report import write_evaluation_report as write_evaluation_report
+from ._tables import check_record as check_record
+from ._tables import count_records as count_records
+from ._tables import evaluation_record as evaluation_record
+from ._tables import flat_rows as flat_rows
+from ._detections import to_detections as to_detections

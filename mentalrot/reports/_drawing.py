@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TINT', 'DRAWN', 'label_colour', 'caption', 'with_boxes', 'pixels_of', 'drawn', 'drawing_stems', 'drawing']
 
-# %% ../../nbs/reports/03_drawing.ipynb #41cedea1
+# %% ../../nbs/reports/03_drawing.ipynb #2aa44e0e
 import colorsys
 import functools
 import io
@@ -22,7 +22,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..core import Problems
-from ..finding import DRAWING_MARK, Found, Photo, is_drawn
+from ..finding import DRAWING_MARK, Box, Found, Photo, box_overlap, is_drawn
 from ..io import OutputKind, check_output, normal_name, write_whole
 
 # %% ../../nbs/reports/03_drawing.ipynb #d8e1ff10
@@ -44,7 +44,7 @@ def caption(found: Found) -> str:
     track = f" #{found.track}" if found.track else ""
     return " ".join(f"{found.label}{track} {found.score:.2f}{' mirrored' * found.mirrored}".split())
 
-# %% ../../nbs/reports/03_drawing.ipynb #651b951a
+# %% ../../nbs/reports/03_drawing.ipynb #19866bc5
 def with_boxes(pixels: np.ndarray, found: Sequence[Found], size: tuple[int, int]) -> Image.Image:
     "`pixels`, which show a photo of `size`, with each thing's outline, box and caption; thin and grey if not listed."
     picture = Image.fromarray(pixels)
@@ -58,10 +58,15 @@ def with_boxes(pixels: np.ndarray, found: Sequence[Found], size: tuple[int, int]
             draw.line(points, colour, stroke if each.listed else 1, "curve")
         box = (np.reshape(each.box, (2, 2)) * scale).ravel().tolist()
         draw.rectangle(box, outline=colour, width=stroke - 1 if each.listed else 1)
-    for each, colour in styles:  # last, so that no line crosses a name
+    taken: list[Box] = []
+    for each, colour in reversed(styles):  # last, so that no line crosses a name
         width, height = draw.textlength(caption(each), font) + 6, font.size + 4
         x, y = max(0, min(each.box[0] * scale[0], picture.width - width)), max(0, each.box[1] * scale[1] - height)
-        draw.rectangle((x, y, x + width, y + height), colour)
+        rows = sorted(np.arange(y % height, picture.height - height, height).tolist(), key=lambda row: abs(row - y - 1))
+        places = ((x, row, x + width, row + height) for row in rows)
+        y = next((at[1] for at in places if not any(box_overlap(at, other) > 1e-6 for other in taken)), y)
+        taken.append((x, y, x + width, y + height))
+        draw.rectangle(taken[-1], colour)
         draw.text((x + 3, y + 1), caption(each), "black", font)
     return picture
 
