@@ -55,7 +55,7 @@ def write_found_report(recogniser: Recogniser, photos: Iterable[Photo], path: Pa
     if not sum(photo.searched for photo in reporting(recogniser, photos, path)):
         raise ValueError(f"{path}: there are no searched photos to report.")
 
-# %% ../../nbs/reports/04c_find_report.ipynb #3f0cab00
+# %% ../../nbs/reports/04c_find_report.ipynb #8fe9585a
 CUT_OUT_SIDE = 192
 
 
@@ -71,12 +71,15 @@ def _side_by_side(recogniser: Recogniser, pair: Sequence[str]) -> list[tuple[str
 
 
 def write_catalogue_report(recogniser: Recogniser, path: PathLike) -> None:
-    "Write one page with every enrolled view as it was cut out, and the things that look alike."
+    "Write one page with every enrolled view as it was cut out, the negative examples, and the things that look alike."
     check_output(path, REPORT)
     catalogue = recogniser._catalogue
-    things = [(each, [_cut_out(each, view) for view in range(len(each.view_names))]) for each in catalogue.things]
+    things, negatives = (
+        [(each, [_cut_out(each, view) for view in range(len(each.view_names))]) for each in some]
+        for some in (catalogue.things, catalogue.negatives)
+    )
     alike = [_side_by_side(recogniser, pair) for pair in catalogue.look_alikes(catalogue.numbers)] if things else []
-    write_page(path, "catalogue.html", things=things, alike=alike)
+    write_page(path, "catalogue.html", things=things, negatives=negatives, alike=alike)
 
 # %% ../../nbs/reports/04c_find_report.ipynb #a32fda7d
 def _marked_section(mark: Marked, threshold: float) -> dict[str, Any]:
