@@ -46,6 +46,8 @@ from .finding import calibrate_threshold as calibrate_threshold
 from .finding import count_things as count_things
 from .finding import Check as Check
 from .finding import check_photos as check_photos
+from .finding import Truth as Truth
+from .finding import read_truth as read_truth
 from .finding import Evaluation as Evaluation
 from .finding import evaluate as evaluate
 from .reports import to_detections as to_detections
