@@ -33,6 +33,7 @@ website:
           - manual/finding.md
           - manual/correcting.md
           - manual/checking.md
+          - manual/serving.md
           - manual/jobs.md
           - manual/learning.ipynb
           - manual/choosing.md
@@ -69,5 +70,7 @@ website:
         contents: "core/*.ipynb"
       - section: "Appendix: files"
         contents: "io/*.ipynb"
+      - section: "Appendix: the server"
+        contents: "web/*.ipynb"
       - section: "Appendix: commands"
         contents: "cli/*.ipynb"

@@ -55,6 +55,7 @@ from .reports import write_evaluation_report as write_evaluation_report
 from .reports import write_catalogue_report as write_catalogue_report
 from .reports import write_found_report as write_found_report
 from .experiments import reproduce as reproduce
+from .web import serve as serve
 
 __version__: str
 __all__: list[str]

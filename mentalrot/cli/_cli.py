@@ -207,8 +207,8 @@ def add_commands(commands: Commands) -> None:
             "--skip-unreadable", action="store_true", help="warn of damaged files, and do the rest"
         )
 
-# %% ../../nbs/cli/05_command_line.ipynb #5bfdd1d3
-_COMMAND_MODULES = ["_enrolling", "_finding", "_checking", "_cli"]
+# %% ../../nbs/cli/05_command_line.ipynb #c4740f12
+_COMMAND_MODULES = ["_enrolling", "_finding", "_checking", "_serving", "_cli"]
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -97,3 +97,6 @@ from ._evaluating import Evaluation as Evaluation
 from ._evaluating import evaluate as evaluate
 from ._calibrating import Calibration as Calibration
 from ._calibrating import calibrate_threshold as calibrate_threshold
+from ._catalogue import Catalogue as Catalogue
+from ._revising import held as held
+from ._revising import revised as revised

@@ -11,6 +11,8 @@ from ._files import write_whole as write_whole
 from ._framing import Framing as Framing
 from ._framing import LUMINANCE as LUMINANCE
 from ._decoding import UnsupportedFile as UnsupportedFile
+from ._decoding import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from ._decoding import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from ._decoding import Picture as Picture
 from ._decoding import as_image as as_image
 from ._decoding import evenly_spaced as evenly_spaced

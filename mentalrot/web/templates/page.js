@@ -1,0 +1,52 @@
+// Which view shows, and what all of them share: dropping files, the camera and Undo.
+import { $, ask, choose, html, list, photograph, write } from "./parts.js";
+import { showCounts, showPhoto, showPhotos, upload } from "./photos.js";
+import { attempt, complain, refresh, session } from "./session.js";
+import { showThings, teach } from "./things.js";
+
+const VIEWS = { things: showThings, photos: showPhotos, photo: showPhoto, counts: showCounts };
+const POLL_MILLISECONDS = 1000; // to show the search's progress, and changes made elsewhere
+const view = () => location.hash.slice(1).split("/");
+
+session.redraw = async () => {
+  const { catalogue, things, photos, undo } = session.state;
+  if (!Object.hasOwn(VIEWS, view()[0])) history.replaceState(null, "", things.length && photos.length ? "#photos" : "#things");
+  const [name, id] = view();
+  write($("#catalogue"), catalogue);
+  $("#undo").disabled = !undo;
+  $("#undo").title = undo ? `Undo: ${undo.description}` : "There is nothing to undo";
+  list($("#labels"), things.map(thing => thing.label), value => html("option", { value }));
+  await VIEWS[name](id);
+  if (name !== view()[0]) return;
+  for (const each of Object.keys(VIEWS)) $(`#${each}`).hidden = each !== name;
+  for (const link of $("nav").children) link.ariaCurrent = link.hash.startsWith(`#${name}`) ? "page" : null;
+};
+
+window.onhashchange = async () => {
+  complain("");
+  await session.redraw().catch(error => complain(error.message));
+  if (!document.activeElement.closest("section:not([hidden])")) $("section:not([hidden]) h1")?.focus();
+};
+
+const receive = files => files.length && (view()[0] === "things" ? teach(files) : upload(files));
+for (const [attribute, source] of [["data-choose", choose], ["data-camera", photograph]]) {
+  for (const button of document.querySelectorAll(`[${attribute}]`)) {
+    button.onclick = () => source().then(receive, error => complain(error.message));
+  }
+}
+for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
+window.ondragover = window.ondragleave = window.ondrop = event => {
+  event.preventDefault();
+  document.body.classList.toggle("dragging", event.type === "dragover");
+  if (event.type === "drop" && !$("dialog[open]")) receive([...event.dataTransfer.files]);
+};
+
+$("#undo").onclick = () => attempt("Undoing…", () => ask("undo", { number: session.state.undo.number }));
+window.onkeydown = event => {
+  if ((event.ctrlKey || event.metaKey) && event.key === "z" && !$("dialog[open]")) $("#undo").click();
+};
+
+for (let first = true; ; first = false) {
+  if (first || !(document.hidden || session.doing.length)) await refresh(first);
+  await new Promise(resolve => setTimeout(resolve, POLL_MILLISECONDS));
+}

@@ -1,0 +1,178 @@
+// The photos: the list, one photo with its answers, and the counts.
+import { $, ask, form, html, list, marker, plural, rectangle, svg, write } from "./parts.js";
+import { askName, attempt, complain, session } from "./session.js";
+
+const AT_ONCE = 60; // photos in the list, until more are asked for
+const FILTERS = {
+  all: ["all photos", () => true],
+  doubtful: ["photos with a doubtful answer", photo => photo.doubtful],
+  nothing: ["photos in which nothing was found", photo => photo.counts?.length === 0],
+  failed: ["files that could not be searched", photo => photo.problem],
+};
+let filter = "all", most = AT_ONCE, open = null;
+
+const labels = () => session.state.things.map(thing => thing.label);
+const countOf = (photo, label) => photo.counts?.find(([name]) => name === label)?.[1] ?? 0;
+const filters = () => new Map([
+  ...Object.entries(FILTERS),
+  ...labels().map(label => [`with ${label}`, [`photos with ${label}`, photo => countOf(photo, label)]]),
+]);
+const filtered = () => session.state.photos.filter((filters().get(filter) ?? FILTERS.all)[1]);
+
+function summary({ problem, counts }) {
+  if (problem) return problem;
+  if (!counts) return session.state.things.length ? "Waiting to be searched…" : "Not searched yet";
+  return counts.map(([label, count]) => `${count}\u00a0×\u00a0${label}`).join(", ") || "Nothing found";
+}
+
+export async function upload(files) {
+  const problems = [], added = [];
+  for (const [number, photo] of files.entries()) {
+    await attempt(`Adding photo ${number + 1} of ${files.length}…`, () =>
+      ask("photos", form({ photo })).then(change => added.push(change.photo) && change, error => void problems.push(error.message)));
+  }
+  filter = "all";
+  if (files.length === 1 && added.length) location.hash = `photo/${added[0]}`;
+  complain(problems.join("\n"));
+}
+
+export function showPhotos() {
+  const { photos, things } = session.state, shown = filtered();
+  $("#no-things").hidden = things.length > 0;
+  $("#filtering").hidden = !photos.length;
+  $("#more").hidden = shown.length <= most;
+  list($("#filter"), [...filters()].map(([value, [text]]) => [value, text]), ([value, text]) => html("option", { value }, text));
+  $("#filter").value = filters().has(filter) ? filter : "all";
+  write($("#shown"), shown.length ? plural(shown.length, "photo") : "There are none.");
+  list($("#photo-list"), shown.slice(0, most).map(photo => [photo.id, photo.name, summary(photo), photo.doubtful, photo.problem]),
+    ([id, name, found, doubtful, problem]) => html("li", {}, html("a", { href: `#photo/${id}` },
+      !problem && html("img", { src: `/api/photos/${id}/picture?small=true`, alt: "", loading: "lazy" }),
+      html("p", {}, html("strong", {}, name), html("br"), found),
+      doubtful > 0 && html("p", {}, html("mark", {}, `${doubtful} to check`)))));
+}
+$("#filter").onchange = event => { filter = event.target.value; showPhotos(); };
+$("#more").onclick = () => { most += AT_ONCE; showPhotos(); };
+
+const judge = (id, verdicts) => ask(`photos/${id}/verdicts`, verdicts);
+const kind = answer => (answer.doubtful ? "doubtful" : answer.checked ? "sure checked" : "sure");
+
+function point(on) {
+  $("#missed").setAttribute("aria-pressed", on);
+  $("#pointing").hidden = !on;
+  $("#scene .marker")?.classList.toggle("active", on);
+}
+
+const percent = score => `${Math.min(99, Math.round(100 * score))}%`;
+const REASONS = {
+  listed: ({ label }) => `It was not missed: it is counted already, as “${label}”.`,
+  negative: ({ label }) => `It looks like “${label}”, but even more like something that you marked as wrong.`,
+  threshold: ({ label, score, threshold }) =>
+    `It looks somewhat like “${label}”, but the search is only ${percent(score)} sure, and it must be ${percent(threshold)} sure to count it.`,
+  overlooked: ({ label }) => `The search never looked closely here. Now that you point, it sees “${label}”.`,
+  unknown: () => "It is like none of your pictures. It may be a new thing, or a side that no picture shows.",
+};
+
+async function explain(box) {
+  const { id } = open;
+  let why;
+  point(false);
+  if (!(await attempt("Looking there…", async () => void (why = await ask(`photos/${id}/explain`, { box }))))) return;
+  const about = [
+    why.view ? html("img", { src: why.view, alt: "The cut-out of what you marked", class: "ground" }) : "",
+    html("p", { class: "note" }, REASONS[why.reason]?.(why) ?? why.sentence),
+    html("p", {}, "Name it, and it is counted here and learned from this picture. If the cut-out is poor, cancel and draw a closer box."),
+  ];
+  askName("Why it was missed", why.label ?? "", about, name => judge(id, [{ label: null, name, box }]));
+}
+
+function light(number, on) {
+  for (const each of [$("#answers").children[number], $("#scene .marker").drawing.children[number]]) each?.classList.toggle("lit", on);
+}
+
+function row(answer, number) {
+  const { label, box, score, checked } = answer, { id } = open;
+  const verdict = name => judge(id, [{ label, name, box }]);
+  const about = [html("p", {}, "Choose one of your things, or type a new name. It will learn from this photo.")];
+  const trust = checked ? "✓ Checked by you" : `${answer.doubtful ? "Doubtful: only " : ""}${percent(score)} sure`;
+  const on = () => light(number, true), off = () => light(number, false);
+  const item = html("li", { class: kind(answer), onpointerenter: on, onpointerleave: off },
+    html("div", {},
+      html("p", {}, html("span", { class: "number" }, number + 1), " ", html("strong", {}, label), " ", html("span", { class: "trust quiet" }, trust)),
+      html("div", { class: "actions", role: "group", "aria-label": `Answer ${number + 1}, ${label}` },
+        !checked && html("button", { onclick: () => attempt(`Accepting ${label}…`, () => verdict(label)) }, "Right"),
+        html("button", { onclick: () => askName(`What is number ${number + 1}?`, label, about, verdict) }, "Rename"),
+        html("button", { onclick: () => attempt(`Rejecting ${label}…`, () => verdict(null)) }, "Wrong"))),
+    Boolean(answer.turn) && turning(answer.turn));
+  watchTurns(item);
+  item.addEventListener("focusin", on);
+  item.addEventListener("focusout", off);
+  return item;
+}
+
+// The markup of `turn` in the reports' parts.html, which their turning.js moves.
+function turning({ warp, mirrored, strip, view }) {
+  return html("button", { class: "turn", title: "Turn the view onto the photo", "data-warp": JSON.stringify(warp), "data-mirrored": mirrored },
+    html("img", { src: strip, alt: "the view, the view turned, and the match" }), html("img", { class: "view", src: view, alt: "" }));
+}
+
+function drawAnswers({ id, name, size, answers }) {
+  if ($("#scene").shows !== id) {
+    $("#scene").replaceChildren(marker({ source: `/api/photos/${id}/picture`, size, name, onBox: explain }));
+    $("#scene").shows = id;
+    $("#scene .marker").append(html("div"));
+    $("#answers").replaceChildren();
+    point(false);
+  }
+  list($("#scene .marker").drawing, answers, each => svg("g", { class: kind(each) },
+    ...(each.outline.length ? each.outline.map(points => svg("polygon", { points: points.join(" ") })) : [rectangle(each.box)])));
+  list($("#scene .marker > div"), answers, (each, number) => {
+    const badge = html("span", { class: `number ${kind(each)}`, "aria-hidden": true }, number + 1);
+    const [x, y] = each.outline.flat().sort((a, b) => a[1] - b[1])[0] ?? each.box;
+    Object.assign(badge.style, { left: `clamp(12px, ${(100 * x) / size[0]}%, 100% - 12px)`, top: `max(12px, ${(100 * y) / size[1]}% - 8px)` });
+    return badge;
+  });
+  list($("#answers"), answers, row);
+}
+
+export async function showPhoto(id) {
+  const photo = session.state.photos.find(each => each.id === id);
+  if (!photo) return location.replace("#photos");
+  const details = photo.problem ? { answers: [] } : await ask(`photos/${id}`);
+  if (location.hash !== `#photo/${id}`) return;
+  open = { ...photo, ...details };
+  const all = filtered().includes(photo) ? filtered() : session.state.photos;
+  for (const [button, other] of [[$("#previous"), all[all.indexOf(photo) - 1]], [$("#following"), all[all.indexOf(photo) + 1]]]) {
+    button.disabled = !other;
+    button.onclick = () => (location.hash = `photo/${other.id}`);
+  }
+  write($("#photo h1"), photo.name);
+  write($("#summary"), summary(photo) + (photo.counts && !photo.current ? " (searching again…)" : ""));
+  $("#accept-all").hidden = open.answers.every(each => each.checked);
+  $("#remove-photo").hidden = !photo.uploaded;
+  $("#scene").hidden = $("#answers").hidden = $("#missed").hidden = Boolean(photo.problem);
+  if (!photo.problem) drawAnswers(open);
+}
+$("#missed").onclick = () => {
+  point($("#pointing").hidden);
+  if (!$("#pointing").hidden) $("#scene .marker").focus();
+};
+$("#accept-all").onclick = () => attempt("Accepting…", () =>
+  judge(open.id, open.answers.filter(each => !each.checked).map(({ label, box }) => ({ label, name: label, box }))));
+$("#remove-photo").onclick = () => attempt("Removing…", () => ask(`photos/${open.id}/remove`, {}));
+
+export function showCounts() {
+  const { photos } = session.state, counted = photos.filter(photo => photo.counts);
+  const sum = pick => photos.reduce((total, photo) => total + pick(photo), 0);
+  const doubtful = sum(photo => photo.doubtful), failed = sum(photo => Boolean(photo.problem)), waiting = sum(photo => !photo.current);
+  write($("#counted"), !counted.length ? "There is nothing to count yet. Add a thing, and then some photos." : [
+    `In ${plural(counted.length, "photo")}, with your corrections.`,
+    doubtful && `The counts include ${plural(doubtful, "doubtful answer")}.`,
+    failed && `${plural(failed, "file")} could not be searched.`,
+    waiting && `They may still change: ${plural(waiting, "photo")} to go.`,
+  ].filter(Boolean).join(" "));
+  $("#totals").hidden = $("#exports").hidden = !counted.length;
+  const rows = labels().map(label => [label, sum(photo => countOf(photo, label)), sum(photo => countOf(photo, label) > 0)]);
+  list($("#totals tbody"), rows, ([label, count, among]) => html("tr", {},
+    html("th", { scope: "row" }, html("a", { href: "#photos", onclick: () => void (filter = `with ${label}`) }, label)),
+    html("td", {}, count), html("td", {}, among)));
+}
