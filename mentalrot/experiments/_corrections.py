@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['BOXES', 'RIGHT', 'APART', 'EXPERIMENT', 'Correction', 'corrections']
 
-# %% ../../nbs/experiments/27_corrections.ipynb #12b47b6b
+# %% ../../nbs/experiments/27_corrections.ipynb #c7023e08
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ..core import check_choice
 from ._photo_sets import Case, case_readers, spread, view_files
 from ._running import Experiment, Run
 from ..finding import Box, Found, Recogniser, box_overlap
@@ -77,7 +78,7 @@ def corrections(answers: Mapping[int, Sequence[Found]], boxes: Mapping[int, Mapp
         chosen.setdefault((each.action == "reject", each.label), each)
     return list(chosen.values())
 
-# %% ../../nbs/experiments/27_corrections.ipynb #1b903d7c
+# %% ../../nbs/experiments/27_corrections.ipynb #584a2dbe
 def _errors(recogniser: Recogniser, cases: Sequence[Case]) -> Iterator[str]:
     "A label for each copy too few or too many."
     for photo, truths in cases:
@@ -88,8 +89,9 @@ def _errors(recogniser: Recogniser, cases: Sequence[Case]) -> Iterator[str]:
 
 def _work(run: Run) -> None:
     recogniser, readers = Recogniser(run.settings.features, device=run.device), case_readers("tray")
-    for label, files in list(view_files("tray").items())[-run.settings.things :]:
-        recogniser.enrol(label, files)
+    for label in run.settings.things:
+        check_choice("things", label, list(files := view_files("tray")))
+        recogniser.enrol(label, files[label])
     shown = {number: readers[number]().photo for number in list(BOXES)[: run.settings.shown]}
     others = [read() for number, read in enumerate(readers) if number not in BOXES]
     others = spread(others[::-1], run.settings.others)
@@ -115,8 +117,8 @@ def _work(run: Run) -> None:
 EXPERIMENT = Experiment(
     "corrections",
     _work,
-    full={"features": "dinov2", "things": 10, "shown": 3, "others": 12, "corrections": 5},
-    quick={"features": "gradients", "things": 2, "shown": 1, "others": 1, "corrections": 1},
+    full={"features": "dinov2", "things": sorted(BOXES[13]), "shown": 3, "others": 12, "corrections": 5},
+    quick={"features": "gradients", "things": ["mug"], "shown": 1, "others": 1, "corrections": 1},
     seeds=1,
     takes_methods=False,
 )

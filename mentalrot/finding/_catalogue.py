@@ -18,10 +18,11 @@ from ._things import Thing
 from ._twins import likeness
 from ..io import normal_name
 
-# %% ../../nbs/finding/32_catalogue.ipynb #79a18e19
+# %% ../../nbs/finding/32_catalogue.ipynb #9a240d3c
 MOST_THINGS = 2000
+_TAKEN = "Use another label, or give it more views with --add --label, which is add=True in Python."
 
-
+# %% ../../nbs/finding/32_catalogue.ipynb #dcc26daa
 @dataclass(frozen=True)
 class Catalogue:
     "The enrolled things. It never changes, so a search in one thread is safe from enrolling in another."
@@ -56,10 +57,7 @@ class Catalogue:
             if not label.strip():
                 raise ValueError("A label must not be empty.")
             if label in self.numbers:
-                raise ValueError(
-                    f"The catalogue has {label!r} already. Use another label, or give it more views with "
-                    "--add --label, which is add=True in Python."
-                )
+                raise ValueError(f"The catalogue has {label!r} already. {_TAKEN}")
         if len(self.things) + len(labels) > MOST_THINGS:
             raise ValueError(
                 f"That would make {len(self.things) + len(labels):,} things; the limit is {MOST_THINGS:,}."

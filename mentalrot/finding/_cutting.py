@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['VIEW_SIDE', 'SMALLEST_THING', 'MASK_SIDE', 'Cut', 'WORD', 'LEAST_CONTRAST', 'SMOOTH', 'DRAWN', 'LOST', 'SURE',
-           'NothingToCutOut', 'is_print', 'snapped_to_edges', 'centred', 'is_view', 'on_grey', 'cut_out']
+           'SLENDER', 'NothingToCutOut', 'is_print', 'snapped_to_edges', 'centred', 'is_view', 'on_grey', 'cut_out']
 
 # %% ../../nbs/finding/02_cutting.ipynb #64ac276c
 import math
@@ -197,8 +197,23 @@ def _by_colour(image: np.ndarray, backbone: Backbone) -> Cut:
     part, _ = _around(image, _in_pixels(extent(mask), mask, image), 0.5)
     return _by_colour(part, backbone) if mask.any() and 4 * part.size < image.size > small.size else (image, mask)
 
-# %% ../../nbs/finding/02_cutting.ipynb #4613ddd1
+# %% ../../nbs/finding/02_cutting.ipynb #8205c233
 SURE = 0.7
+SLENDER = 0.4  # the share of its box that a spoon takes, at most, when it lies from corner to corner
+
+
+def _by_colour_in(image: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    "A mask that spans the box `whole`. A thing that lies across its box does not fill the middle, so that comes first."
+    sides = np.ptp(extent(whole).reshape(2, 2), axis=0)
+
+    def spans(mask: np.ndarray) -> bool:
+        return bool((np.array([mask.any(0).sum(), mask.any(1).sum()]) > 0.85 * sides).all())
+
+    if min(whole.sum(), (~whole).sum()) >= 25:
+        grown = tidied(_grab_cut(image, np.where(whole, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)), 0.2)
+        if spans(grown) and ndimage.binary_fill_holes(grown).sum() < SLENDER * whole.sum():
+            return grown
+    return mask if spans(mask := whole & snapped_to_edges(image, whole, 0.4 * min(sides))) else whole
 
 
 def _boxed(image: np.ndarray, box: np.ndarray, backbone: Backbone, sam: Sam | None) -> Cut:
@@ -207,12 +222,11 @@ def _boxed(image: np.ndarray, box: np.ndarray, backbone: Backbone, sam: Sam | No
         raise NothingToCutOut("it is blank around the box")
     small = limited(image, MASK_SIDE if sam else VIEW_SIDE)
     box = _in_pixels(box, image, small)
-    whole, sides = _filled_box(box, small), box[2:] - box[:2]
+    whole = _filled_box(box, small)
     if whole.all():
         return _whole(image)
     if sam is None:
-        mask = whole & snapped_to_edges(small, whole, 0.4 * min(sides))
-        return image, mask if (np.array([mask.any(0).sum(), mask.any(1).sum()]) > 0.85 * sides).all() else whole
+        return image, _by_colour_in(small, whole)
     mask, score, _ = in_box(small, box, sam)
     if score < SURE:
         patches = patch_grid(small, backbone)
