@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['BOXES', 'RIGHT', 'APART', 'EXPERIMENT', 'Correction', 'corrections']
 
-# %% ../../nbs/experiments/27_corrections.ipynb #c7023e08
+# %% ../../nbs/experiments/27_corrections.ipynb #b98a4c64
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from ..core import check_choice
 from ._photo_sets import Case, case_readers, spread, view_files
@@ -78,7 +80,7 @@ def corrections(answers: Mapping[int, Sequence[Found]], boxes: Mapping[int, Mapp
         chosen.setdefault((each.action == "reject", each.label), each)
     return list(chosen.values())
 
-# %% ../../nbs/experiments/27_corrections.ipynb #584a2dbe
+# %% ../../nbs/experiments/27_corrections.ipynb #6734ca8e
 def _errors(recogniser: Recogniser, cases: Sequence[Case]) -> Iterator[str]:
     "A label for each copy too few or too many."
     for photo, truths in cases:
@@ -92,10 +94,18 @@ def _work(run: Run) -> None:
     for label in run.settings.things:
         check_choice("things", label, list(files := view_files("tray")))
         recogniser.enrol(label, files[label])
-    shown = {number: readers[number]().photo for number in list(BOXES)[: run.settings.shown]}
-    others = [read() for number, read in enumerate(readers) if number not in BOXES]
-    others = spread(others[::-1], run.settings.others)
-    boxes = {number: {k: box for k, box in BOXES[number].items() if k in recogniser.labels} for number in shown}
+    by = run.settings.reduction
+    shown = {number: readers[number]().photo.reduce(by) for number in list(BOXES)[: run.settings.shown]}
+    unseen = spread([read for number, read in enumerate(readers) if number not in BOXES][::-1], run.settings.others)
+    others = [Case(photo.reduce(by), truths) for photo, truths in (read() for read in unseen)]
+    boxes = {
+        number: {
+            label: tuple(np.divide(box, by).tolist())
+            for label, box in BOXES[number].items()
+            if label in recogniser.labels
+        }
+        for number in shown
+    }
     before, answers = Counter(_errors(recogniser, others)), {k: recogniser.find(each) for k, each in shown.items()}
     for number, (action, label, photo, box) in enumerate(corrections(answers, boxes)[: run.settings.corrections], 1):
         if action == "reject":
@@ -117,8 +127,15 @@ def _work(run: Run) -> None:
 EXPERIMENT = Experiment(
     "corrections",
     _work,
-    full={"features": "dinov2", "things": sorted(BOXES[13]), "shown": 3, "others": 12, "corrections": 5},
-    quick={"features": "gradients", "things": ["mug"], "shown": 1, "others": 1, "corrections": 1},
+    full={
+        "features": "dinov2",
+        "things": sorted(BOXES[13]),
+        "shown": 3,
+        "others": 12,
+        "corrections": 5,
+        "reduction": 1,
+    },
+    quick={"features": "gradients", "things": ["mug"], "shown": 1, "others": 1, "corrections": 1, "reduction": 4},
     seeds=1,
     takes_methods=False,
 )
