@@ -5,22 +5,24 @@
 # %% auto #0
 __all__ = ['Contested', 'find_contested']
 
-# %% ../../nbs/finding/26_negatives.ipynb #6cafaa9d
+# %% ../../nbs/finding/26_negatives.ipynb #b1ca45d2
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
-from ._comparing import Candidate, Comparer
+from ._comparing import Candidate
 from ._deciding import Scored
 from ._proposing import Proposal
+from ._regions import silhouette
 from ._scene import Query, Scene
+from ._search import Stages, outlined
 from ._seeding import best_pose
 from ._things import Thing
 from ._whole_photo import Task, find_things
 
-# %% ../../nbs/finding/26_negatives.ipynb #73ae63c6
+# %% ../../nbs/finding/26_negatives.ipynb #917dbfb5
 @dataclass(frozen=True, eq=False)
 class Contested(Candidate):
     "A candidate whose label has negative examples. `against` works out their log odds at its place."
@@ -30,9 +32,9 @@ class Contested(Candidate):
 
 @dataclass(frozen=True)
 class _Contesting:
-    "Gives the candidates of `comparer`, unchanged, with the means to compare them with their `negatives`."
+    "Gives the candidates of the `stages`, unchanged, with the means to compare them with their `negatives`."
 
-    comparer: Comparer
+    stages: Stages
     negatives: Mapping[str, Thing]
 
     def compare(
@@ -41,25 +43,25 @@ class _Contesting:
         def contested(each: Candidate) -> Candidate:
             if (negative := self.negatives.get(queries[each.thing].thing.label)) is None:
                 return each
-            against = functools.partial(self._odds, scene, negative, each, proposal)
+            against = functools.partial(self._odds, scene, negative, each, queries[each.thing].thing)
             return Contested(**{part.name: getattr(each, part.name) for part in fields(each)}, against=against)
 
-        return [contested(each) for each in self.comparer.compare(scene, queries, proposal, glance)]
+        return [contested(each) for each in self.stages.comparer.compare(scene, queries, proposal, glance)]
 
-    def _odds(self, scene: Scene, negative: Thing, candidate: Candidate, proposal: Proposal) -> float:
-        "The same two looks as any thing gets, at the region that the candidate had."
-        queries = {0: Query(scene, negative, 0)}
-        start = best_pose(queries[0], candidate.region, False)[1]._replace(region=proposal.region)
-        glance = max(self.comparer.compare(scene, queries, start), key=lambda each: each.odds)
-        again = Proposal(0, glance.row, glance.pose, proposal.region)
-        return max((each.odds for each in self.comparer.compare(scene, queries, again, glance)), default=-np.inf)
+    def _odds(self, scene: Scene, negative: Thing, candidate: Candidate, thing: Thing) -> float:
+        "The same two looks as any thing gets, which start where the view of `thing` lies."
+        query, compare = Query(scene, negative, 0), self.stages.comparer.compare
+        _, start = best_pose(query, silhouette(thing, candidate.row, candidate.pose), False)
+        glance = max(compare(scene, {0: query}, start._replace(region=None)), key=lambda each: each.odds)
+        again = outlined(scene, query, glance, candidate.region, self.stages.outliner)
+        return max(each.odds for each in compare(scene, {0: query}, again, glance))
 
-# %% ../../nbs/finding/26_negatives.ipynb #61cae94d
+# %% ../../nbs/finding/26_negatives.ipynb #135df2a7
 def find_contested(
     pixels: np.ndarray, task: Task, negatives: Mapping[str, Thing], threshold: float, every: bool = False
 ) -> tuple[list[Scored], list[Scored]]:
     "The answers of `find_things`, in which those that a negative example beats no longer win; and those alone."
-    stages = replace(task.stages, comparer=_Contesting(task.stages.comparer, negatives))
+    stages = replace(task.stages, comparer=_Contesting(task.stages, negatives))
     answers, beaten = [], []
     for each in find_things(pixels, task._replace(stages=stages), every):
         at = each.candidate
