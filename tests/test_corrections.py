@@ -81,6 +81,15 @@ def test_rejecting_a_piece_of_a_thing_does_not_hide_the_whole(here):
     assert [each.label for each in wary.find(photo)] == ["carton"]
 
 
+def test_an_answer_stays_rejected_in_its_own_photo_however_sure_it_was(here, monkeypatch):
+    monkeypatch.setattr("mentalrot.finding._negatives._Contesting._odds", lambda *_: -9)
+    photo, boxes = table((THINGS["fish"], 0), (THINGS["fish"], 0))
+    photo.save("two.png")
+    change(f"two.png --reject fish --box {','.join(map(str, boxes[0]))}")
+    ((left,),) = [each["found"] for each in run("find", "c.mrot", "two.png", "--json").json]
+    assert box_overlap(left["box"], boxes[1]) > 0.7
+
+
 def test_a_merger_keeps_every_view_and_no_negative_that_could_hide_one(here):
     change("fish.png --reject carton")
     done = run("enrol", "-o", "c.mrot", "--merge", "carton", "fish")

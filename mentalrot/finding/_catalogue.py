@@ -5,30 +5,36 @@
 # %% auto #0
 __all__ = ['MOST_THINGS', 'Catalogue', 'renamed']
 
-# %% ../../nbs/finding/32_catalogue.ipynb #a75e273e
+# %% ../../nbs/finding/32_catalogue.ipynb #688397b4
 import functools
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from torch import Tensor
 
+from ._negatives import Origin
 from ._shortlist import stack_prototypes
 from ._things import Thing
 from ._twins import likeness
 from ..io import normal_name
 
-# %% ../../nbs/finding/32_catalogue.ipynb #9a240d3c
+# %% ../../nbs/finding/32_catalogue.ipynb #c4da602b
 MOST_THINGS = 2000
 _TAKEN = "Use another label, or give it more views with --add --label, which is add=True in Python."
 
-# %% ../../nbs/finding/32_catalogue.ipynb #dcc26daa
+
+def _some(labels: list[str]) -> str:
+    return ", ".join(labels[:8]) + ", ..." * (len(labels) > 8) or "none"
+
+# %% ../../nbs/finding/32_catalogue.ipynb #650fc9f1
 @dataclass(frozen=True)
 class Catalogue:
     "The enrolled things. It never changes, so a search in one thread is safe from enrolling in another."
 
     things: tuple[Thing, ...] = ()
     negatives: tuple[Thing, ...] = ()  # each holds the places that were rejected for its label
+    origins: Mapping[int, Origin] = field(default_factory=dict)  # of those places
 
     @functools.cached_property
     def numbers(self) -> dict[str, int]:
@@ -48,8 +54,7 @@ class Catalogue:
     def numbers_of(self, labels: Iterable[str]) -> list[int]:
         names = [normal_name(label) for label in labels]
         for name in (name for name in names if name not in self.numbers):
-            known = ", ".join(list(self.numbers)[:8]) + ", ..." * (len(self.things) > 8)
-            raise ValueError(f"The catalogue has no label {name!r}. It has: {known or 'none'}.")
+            raise ValueError(f"The catalogue has no label {name!r}. It has: {_some(list(self.numbers))}.")
         return sorted({self.numbers[name] for name in names})
 
     def check_new(self, labels: list[str]) -> None:
@@ -58,10 +63,8 @@ class Catalogue:
                 raise ValueError("A label must not be empty.")
             if label in self.numbers:
                 raise ValueError(f"The catalogue has {label!r} already. {_TAKEN}")
-        if len(self.things) + len(labels) > MOST_THINGS:
-            raise ValueError(
-                f"That would make {len(self.things) + len(labels):,} things; the limit is {MOST_THINGS:,}."
-            )
+        if (count := len(self.things) + len(labels)) > MOST_THINGS:
+            raise ValueError(f"That would make {count:,} things; the limit is {MOST_THINGS:,}.")
 
     def holding(self, things: Iterable[Thing]) -> "Catalogue":
         "Each of the `things` takes the place of the one with its label, or else comes last."
@@ -72,21 +75,23 @@ class Catalogue:
 
     def without(self, labels: Iterable[str]) -> "Catalogue":
         gone = {self[label].label for label in labels}
-        return Catalogue(
-            *(tuple(each for each in part if each.label not in gone) for part in (self.things, self.negatives))
+        things, negatives = (
+            tuple(each for each in part if each.label not in gone) for part in (self.things, self.negatives)
         )
+        return Catalogue(things, negatives, self.origins)
 
     def look_alikes(self, labels: Iterable[str]) -> Iterator[tuple[str, str]]:
         "The pairs that are easily confused, and include one of `labels`."
         return _look_alikes(self.things, self.numbers_of(labels))
 
-# %% ../../nbs/finding/32_catalogue.ipynb #6d8ce1ee
+# %% ../../nbs/finding/32_catalogue.ipynb #160fd9cd
 def renamed(catalogue: Catalogue, old: str, new: str) -> Catalogue:
     old, new, parts = catalogue[old].label, normal_name(new), (catalogue.things, catalogue.negatives)
     catalogue.without([old]).check_new([new])
-    return Catalogue(
-        *(tuple(replace(each, label=new) if each.label == old else each for each in part) for part in parts)
+    things, negatives = (
+        tuple(replace(each, label=new) if each.label == old else each for each in part) for part in parts
     )
+    return Catalogue(things, negatives, catalogue.origins)
 
 
 def _look_alikes(things: Sequence[Thing], numbers: list[int]) -> Iterator[tuple[str, str]]:

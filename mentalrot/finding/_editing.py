@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['Learner', 'Enroller', 'Editor', 'Corrector']
 
-# %% ../../nbs/finding/33c_editing.ipynb #a05091b5
+# %% ../../nbs/finding/33c_editing.ipynb #60010933
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from torch import Tensor
 
-from ..core import check_number, progress
+from ..core import check_number, checksum, progress
 from ._catalogue import renamed
 from mentalrot.finding._enrolling import (
     changes_from,
@@ -24,6 +25,7 @@ from mentalrot.finding._enrolling import (
     is_folder,
     read_photo,
     read_sources,
+    searched_place,
     sources_by_label,
 )
 from ._keeping import Keeper
@@ -148,7 +150,7 @@ class Editor(Enroller):
             )
         return self
 
-# %% ../../nbs/finding/33c_editing.ipynb #e6f4d3ce
+# %% ../../nbs/finding/33c_editing.ipynb #095dba3d
 class Corrector(Editor):
     "Takes views away, and keeps negative examples."
 
@@ -182,7 +184,10 @@ class Corrector(Editor):
         """
         with self._editing:
             before, label = self._catalogue, self._catalogue[label].label
-            view = cut_place(*read_photo(photo, "image"), self._networks(), box)
+            picture, name = read_photo(photo, "image")
             old = held(before.against[label]) if label in before.against else []
-            self._catalogue = before.rejecting(label, revised(label, old, [view], self._backbone()))
+            negative = revised(label, old, [cut_place(picture, name, self._networks(), box)], self._backbone())
+            pixels, place = searched_place(picture, name, box)
+            origin = {checksum(negative.pictures[-1]): (checksum(pixels), place)} if place else {}
+            self._catalogue = replace(before.rejecting(label, negative), origins={**before.origins, **origin})
         return self

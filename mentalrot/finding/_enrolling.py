@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['MOST_FRAMES', 'Item', 'Shot', 'Series', 'sampled', 'read_series', 'or_skipped', 'is_folder', 'read_sources',
-           'sources_by_label', 'grouped', 'azimuth', 'check_box', 'box_in', 'cut_views', 'read_photo', 'cut_place',
-           'changes_from']
+           'sources_by_label', 'grouped', 'azimuth', 'check_box', 'box_in', 'cut_views', 'read_photo', 'searched_place',
+           'cut_place', 'changes_from']
 
-# %% ../../nbs/finding/31_enrolling.ipynb #e0884c5a
+# %% ../../nbs/finding/31_enrolling.ipynb #cfa7b1b3
 import os
 import warnings
 from collections import defaultdict
@@ -19,7 +19,7 @@ import numpy as np
 from torch import Tensor
 
 from ._cutting import NothingToCutOut, cut_out
-from ._found import LONGEST, MOST_SEARCHED
+from ._found import LONGEST, MOST_SEARCHED, opaque_pixels
 from ._poses import Box, limited
 from ._scene import Networks
 from ._things import View, turned
@@ -151,7 +151,7 @@ def azimuth(series: Series, shot: Shot, span: float | None) -> float | None:
     part = (shot.time - first) / ((series.last - first) or 1) * (steps / series.length if span % 360 == 0 else 1)
     return round(span * part % 360, 1)
 
-# %% ../../nbs/finding/31_enrolling.ipynb #2bc24a53
+# %% ../../nbs/finding/31_enrolling.ipynb #a8318df9
 def check_box(box: Any) -> Box | None:
     if box is None:
         return None
@@ -168,7 +168,7 @@ def box_in(shot: Shot, box: Box | None) -> Box | None:
     height, width = (round(side / shot.scale) for side in shot.pixels.shape[:2])
     if box[2] > width + 1 or box[3] > height + 1:
         raise ValueError(f"{shot.name}: the box {box} does not lie inside this picture of {width}×{height} pixels.")
-    left, top, right, bottom = (side * shot.scale for side in box)
+    left, top, right, bottom = (float(side * shot.scale) for side in box)
     return left, top, right, bottom
 
 # %% ../../nbs/finding/31_enrolling.ipynb #c0e3ce74
@@ -187,7 +187,7 @@ def cut_views(series: Series, networks: Networks, span: float | None, box: Box |
         warnings.warn(f"{faults[0]} {len(faults)} such picture(s) were left out.", stacklevel=3)
     return views
 
-# %% ../../nbs/finding/31_enrolling.ipynb #19222e9c
+# %% ../../nbs/finding/31_enrolling.ipynb #c1ea7a2c
 def read_photo(photo: Any, name: str = "The photo") -> tuple[Picture, str]:
     "One still, from a path or from memory, and what to call it."
     if not isinstance(photo, str | os.PathLike):
@@ -199,6 +199,12 @@ def read_photo(photo: Any, name: str = "The photo") -> tuple[Picture, str]:
     if picture.number is not None:
         raise ValueError(f"{photo}: this holds several frames. Use find_in_files for a video or a stack.")
     return picture, os.fspath(photo)
+
+
+def searched_place(picture: Picture, name: str, box: Box | None) -> tuple[np.ndarray, Box | None]:
+    "The pixels that a search sees, and `box` in them."
+    pixels = opaque_pixels(picture.image)
+    return pixels, box_in(Shot(pixels, max(pixels.shape[:2]) / max(picture.size), name, 0), check_box(box))
 
 
 def cut_place(picture: Picture, name: str, networks: Networks, box: Box | None, points: Any = None) -> View:

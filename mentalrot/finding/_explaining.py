@@ -5,22 +5,21 @@
 # %% auto #0
 __all__ = ['SAME_PLACE', 'SURROUNDINGS', 'Reason', 'FAINT', 'SENTENCES', 'PlaceProposer', 'Explanation', 'explain_place']
 
-# %% ../../nbs/finding/27_explaining.ipynb #edeb96db
+# %% ../../nbs/finding/27_explaining.ipynb #a203ea4c
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ._deciding import Scored
-from ._negatives import find_contested
+from ._negatives import Negatives, find_contested
 from ._outlining import Prompt
 from ._poses import Box, box_overlap
 from ._proposing import Hunt, Proposal, TemplateProposer
 from ._regions import Region, shared_area, silhouette
 from ._seeding import best_pose
-from ._things import Thing
 from ._whole_photo import Task, find_things
 
 # %% ../../nbs/finding/27_explaining.ipynb #04900042
@@ -63,7 +62,7 @@ def _when_shown(pixels: np.ndarray, box: Box, task: Task, sought: int | None) ->
     shown = find_things(part, task._replace(stages=stages, only=None if sought is None else [sought]))
     return _at(tuple(corners.ravel().tolist()), shown, sought)
 
-# %% ../../nbs/finding/27_explaining.ipynb #ac07ed85
+# %% ../../nbs/finding/27_explaining.ipynb #6d04498c
 Reason = Literal["listed", "negative", "rival", "threshold", "overlooked", "unknown"]
 FAINT = 0.02  # a score below this says nothing about which thing it is
 SENTENCES: dict[Reason, str] = {
@@ -86,7 +85,7 @@ class Explanation(NamedTuple):
 
 
 def explain_place(
-    pixels: np.ndarray, box: Box, task: Task, negatives: Mapping[str, Thing], threshold: float, sought: int | None
+    pixels: np.ndarray, box: Box, task: Task, negatives: Negatives, threshold: float, sought: int | None
 ) -> Explanation:
     "`sought` is the number of the thing that the user expected there."
     scored, beaten = find_contested(pixels, task, negatives, threshold)

@@ -69,7 +69,7 @@ class Holder:
         with self._lock:
             return Networks(backbone, load_sam(source, backbone.device) if backbone.pretrained else None)
 
-# %% ../../nbs/finding/33b_keeping.ipynb #986019ff
+# %% ../../nbs/finding/33b_keeping.ipynb #a67e70f3
 _SETTINGS, _MODELS = ("features", "threshold", "shortlist", "device"), ("model", "outline_model")
 _RECORDS = "things", "negatives"
 
@@ -88,15 +88,14 @@ class Keeper(Holder):
             }
             settings = {name: getattr(self, name) for name in _SETTINGS}
             models = {name: without_folder(getattr(self, name)) for name in _MODELS}
-            return settings | models | records | {"backbone": self._identity}
+            return settings | models | records | {"backbone": self._identity, "origins": dict(self._catalogue.origins)}
 
     @classmethod
     def _from_saved_state(cls, state: dict[str, Any]) -> Self:
         models: dict[str, Any] = {name: with_folder(state.get(name)) for name in _MODELS}
         keeper = cls(**{name: state[name] for name in _SETTINGS}, **models)
-        records = state["things"], state.get("negatives", ())
-        keeper._identity, keeper._catalogue = (
-            state["backbone"],
-            Catalogue(*(tuple(Thing(**each) for each in part) for part in records)),
+        things, negatives = (
+            tuple(Thing(**each) for each in part) for part in (state["things"], state.get("negatives", ()))
         )
+        keeper._identity, keeper._catalogue = state["backbone"], Catalogue(things, negatives, state.get("origins", {}))
         return keeper

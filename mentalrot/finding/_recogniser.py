@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Recognizer', 'Seeker', 'Recogniser']
 
-# %% ../../nbs/finding/34_recogniser.ipynb #bb02cc47
+# %% ../../nbs/finding/34_recogniser.ipynb #bf382cf7
 import json
 import warnings
 from collections.abc import Callable, Iterable
@@ -16,18 +16,22 @@ import numpy as np
 from ..core import check_number, checksum
 from ._catalogue import Catalogue
 from ._editing import Corrector
-from ._enrolling import Shot, box_in, check_box, read_photo
+from ._enrolling import read_photo, searched_place
 from ._explaining import Explanation, explain_place
 from ._following import Follower
 from ._found import Found, Search, listing, opaque_pixels, why_empty
 from ._gated import shipped_comparison
-from ._negatives import find_contested
+from ._negatives import Negatives, find_contested
 from ._poses import Box
 from ._shortlist import LONGEST_SHORTLIST
 from ._whole_photo import Task
 from ..io import as_image
 
-# %% ../../nbs/finding/34_recogniser.ipynb #52c44e75
+# %% ../../nbs/finding/34_recogniser.ipynb #12ff7666
+def _negatives(catalogue: Catalogue) -> Negatives:
+    return Negatives(catalogue.against, catalogue.origins)
+
+
 class Seeker(Corrector):
     "Makes a search of the catalogue as it is now."
 
@@ -49,21 +53,20 @@ class Seeker(Corrector):
             if cause := why_empty(pixels):
                 warnings.warn(f"{name}: {cause}, so nothing can be found in it.", stacklevel=3)
                 return []
-            scored, _ = find_contested(pixels, task, catalogue.against, threshold, all)
+            scored, _ = find_contested(pixels, task, _negatives(catalogue), threshold, all)
             return listing(scored, catalogue.things, pixels, size, threshold, all)
 
         return search
 
     def explain(self, photo: Any, box: Box, label: str | None = None) -> Explanation:
         "Why what lies in `box` is not listed, or is not listed as `label`. It takes up to two searches."
-        catalogue, (picture, name) = self._catalogue, read_photo(photo)
-        sought, pixels = None if label is None else catalogue.numbers_of([label])[0], opaque_pixels(picture.image)
-        place = box_in(Shot(pixels, max(pixels.shape[:2]) / max(picture.size), name, 0), check_box(box))
+        catalogue, (pixels, place) = self._catalogue, searched_place(*read_photo(photo), box)
+        sought = None if label is None else catalogue.numbers_of([label])[0]
         if place is None:
             raise ValueError("Give the box of the place to explain.")
         if cause := why_empty(pixels) or (None if catalogue.things else "searched with an empty catalogue"):
             return Explanation(None, 0.0, "unknown", f"The photo is {cause}, so nothing can be found in it.")
-        return explain_place(pixels, place, self._task(catalogue), catalogue.against, self.threshold, sought)
+        return explain_place(pixels, place, self._task(catalogue), _negatives(catalogue), self.threshold, sought)
 
     def _summary(self) -> str:
         "Changes whenever the answers would."
