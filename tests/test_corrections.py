@@ -82,7 +82,7 @@ def test_rejecting_a_piece_of_a_thing_does_not_hide_the_whole(here):
 
 
 def test_an_answer_stays_rejected_in_its_own_photo_however_sure_it_was(here, monkeypatch):
-    monkeypatch.setattr("mentalrot.finding._negatives._Contesting._odds", lambda *_: -9)
+    monkeypatch.setattr("mentalrot.finding._negatives._Contesting._wins", lambda *_: False)
     photo, boxes = table((THINGS["fish"], 0), (THINGS["fish"], 0))
     photo.save("two.png")
     change(f"two.png --reject fish --box {','.join(map(str, boxes[0]))}")
