@@ -30,7 +30,7 @@ from . import _actions
 from ._album import Album, read_still
 from ._workspace import Change, Record, Snapshot
 
-# %% ../../nbs/web/06_routes.ipynb #ef8b3425
+# %% ../../nbs/web/06_routes.ipynb #52799370
 SHOWN_SIDE, SMALL_SIDE = 1280, 400  # pixels, on the longer side
 MOST_FRAMES = 12  # of a video, each of which a person is to look at
 
@@ -39,7 +39,8 @@ def _album(request: Request) -> Album:
     return request.app.state.album
 
 
-Served, Field = Annotated[Album, Depends(_album)], Body(embed=True)
+Served = Annotated[Album, Depends(_album)]
+Field = Body(embed=True)
 router = APIRouter(prefix="/api", include_in_schema=False)
 
 

@@ -112,8 +112,8 @@ def docs(request: Request) -> HTMLResponse:
     template = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True).get_template("docs.html")
     return HTMLResponse(template.render(request.app.openapi(), address=request.base_url))
 
-# %% ../../nbs/web/07_server.ipynb #a4c672bd
-def _mistake(request: Request, error: Exception) -> JSONResponse:
+# %% ../../nbs/web/07_server.ipynb #c9eaabc6
+async def _mistake(request: Request, error: Exception) -> JSONResponse:
     if memory := exhausted_memory(error):
         return JSONResponse({"detail": f"There is not enough {memory} for this."}, 500)
     status = 404 if isinstance(error, FileNotFoundError) else 400 if isinstance(error, ValueError) else 500

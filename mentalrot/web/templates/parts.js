@@ -115,9 +115,9 @@ export function marker({ source, size, name, onBox, onPoint }) {
   const box = from => [Math.min, Math.max].flatMap(pick => [0, 1].map(axis => pick(from[axis], at[axis])));
   const move = to => {
     at = to.map((value, axis) => Math.round(Math.min(Math.max(value, 0), size[axis])));
-    const arm = size[0] / 30, from = corner ?? pressed;
+    const arm = size[0] / 20, from = corner ?? pressed;
     cross.setAttribute("d", `M${at[0] - arm} ${at[1]}h${2 * arm}M${at[0]} ${at[1] - arm}v${2 * arm}`);
-    const dot = corner && svg("circle", { cx: corner[0], cy: corner[1], r: arm / 4, class: "mark" });
+    const dot = corner && svg("circle", { cx: corner[0], cy: corner[1], r: arm / 6, class: "mark" });
     band.replaceChildren(...[from && rectangle(box(from), "mark"), dot].filter(Boolean));
   };
   const follow = event => {

@@ -19,8 +19,8 @@ const filters = () => new Map([
 ]);
 const filtered = () => session.state.photos.filter((filters().get(filter) ?? FILTERS.all)[1]);
 
-function summary({ problem, counts }) {
-  if (problem) return problem;
+function summary({ name, problem, counts }) {
+  if (problem) return `Not searched: ${problem.replace(`${name}: `, "")}`;
   if (!counts) return session.state.things.length ? "Waiting to be searched…" : "Not searched yet";
   return counts.map(([label, count]) => `${count}\u00a0×\u00a0${label}`).join(", ") || "Nothing found";
 }
@@ -46,7 +46,7 @@ export function showPhotos() {
   write($("#shown"), shown.length ? plural(shown.length, "photo") : "There are none.");
   list($("#photo-list"), shown.slice(0, most).map(photo => [photo.id, photo.name, summary(photo), photo.doubtful, photo.problem]),
     ([id, name, found, doubtful, problem]) => html("li", {}, html("a", { href: `#photo/${id}` },
-      !problem && html("img", { src: `/api/photos/${id}/picture?small=true`, alt: "", loading: "lazy" }),
+      !problem && html("img", { src: `/api/photos/${id}/picture?small=true`, alt: "", loading: "lazy", onerror: event => event.target.remove() }),
       html("p", {}, html("strong", {}, name), html("br"), found),
       doubtful > 0 && html("p", {}, html("mark", {}, `${doubtful} to check`)))));
 }
@@ -93,7 +93,7 @@ function row(answer, number) {
   const { label, box, score, checked } = answer, { id } = open;
   const verdict = name => judge(id, [{ label, name, box }]);
   const about = [html("p", {}, "Choose one of your things, or type a new name. It will learn from this photo.")];
-  const trust = checked ? "✓ Checked by you" : `${answer.doubtful ? "Doubtful: only " : ""}${percent(score)} sure`;
+  const trust = checked ? "✓ Checked by you" : `${answer.doubtful ? "Doubtful: " : ""}${percent(score)} sure`;
   const on = () => light(number, true), off = () => light(number, false);
   const item = html("li", { class: kind(answer), onpointerenter: on, onpointerleave: off },
     html("div", {},
