@@ -24,7 +24,7 @@ from ._seeding import best_pose
 from ._things import Thing
 from ._whole_photo import Task, find_things
 
-# %% ../../nbs/finding/26_negatives.ipynb #471eb7d9
+# %% ../../nbs/finding/26_negatives.ipynb #70ac4e54
 SAME_EXTENT = 0.6  # of two aligned views, as a part of their union: a rejected piece says nothing against the whole
 
 
@@ -54,7 +54,7 @@ class _Contesting:
         return [contested(each) for each in self.comparer.compare(scene, queries, proposal, glance)]
 
     def _wins(self, scene: Scene, negative: Thing, query: Query, at: Candidate) -> bool:
-        "Both get a glance, and no outline, since a poor one would favour either by chance."
+        "A true find must not be lost to a poor outline or a poor glance, so the example has to beat both looks."
 
         def glance(query: Query, proposal: Proposal) -> tuple[float, Region]:
             best = max(self.comparer.compare(scene, {query.number: query}, proposal), key=lambda each: each.odds)
@@ -62,7 +62,7 @@ class _Contesting:
 
         rival, shape = Query(scene, negative, 0), silhouette(query.thing, at.row, at.pose)
         odds, covered = glance(rival, best_pose(rival, shape, False)[1]._replace(region=None))
-        if odds < 0 or shared_area(covered, shape)[0] < SAME_EXTENT:
+        if odds < max(at.odds, 0) or shared_area(covered, shape)[0] < SAME_EXTENT:
             return False
         return odds > glance(query, Proposal(at.thing, at.row, at.pose))[0]
 
