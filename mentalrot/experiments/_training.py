@@ -114,13 +114,16 @@ def examples(shown: Episode, networks: Networks, network: GatedComparison, stage
             )
     return joined(made, torch.stack)
 
-# %% ../../nbs/experiments/33_training.ipynb #2caa4183
+# %% ../../nbs/experiments/33_training.ipynb #4d3e06ea
 def loss(verdict: Verdict, evidence: Evidence, truth: Lesson) -> Tensor:
     near, mask = (truth.right > 0).float(), evidence.maps[..., 0]
     visibility = F.binary_cross_entropy_with_logits(verdict.visibility, truth.visibility.clamp(max=1), reduction="none")
     sides = F.smooth_l1_loss(verdict.growth, truth.growth, reduction="none", beta=0.02).mean(1)
     of_the_near = near * ((visibility * mask).sum(1) / mask.sum(1) + 6 * sides)
-    return F.binary_cross_entropy_with_logits(verdict.odds, truth.right) + of_the_near.mean()
+    return (
+        2 * F.binary_cross_entropy_with_logits(verdict.opinions, truth.right[:, None].expand(-1, 2))
+        + of_the_near.mean()
+    )
 
 
 def batch_of(data: Examples, chosen: Tensor | slice) -> Examples:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Candidate', 'Comparer', 'likely_rows', 'GatedComparer']
 
-# %% ../../nbs/finding/17_comparing.ipynb #63e211e0
+# %% ../../nbs/finding/17_comparing.ipynb #871e6719
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from torch import Tensor
 
 from ._aligning import FINE, align_views, layouts, outline_overlaps
 from ._evidence import OUTWARDS, Crop, Evidence, describe_crop, gather
-from ._gated import GatedComparison, shipped_comparison
+from ._gated import GatedComparison, Verdict, shipped_comparison
 from ._keypoints import near_pose
 from ._poses import Box, Pose, cell_centres, moved, nearest_similarity
 from ._proposing import Proposal
@@ -82,12 +82,14 @@ def likely_rows(crop: Crop, queries: Mapping[int, Query], proposal: Proposal, th
 def _batched(evidence: Sequence[Evidence]) -> Evidence:
     return Evidence(*map(torch.stack, zip(*evidence, strict=True)))
 
-# %% ../../nbs/finding/17_comparing.ipynb #61c35518
+# %% ../../nbs/finding/17_comparing.ipynb #54e1abea
 @dataclass(frozen=True)
 class GatedComparer:
     "Aligns the likely views, and has the gated `network` judge the best. None is the one that comes with the package."
 
     network: GatedComparison | None = None
+    kinship_weight: float = 0.8  # this and the bias were chosen on real validation photos
+    bias: float = -0.5
     things: int = 4  # that are aligned, besides the one proposed
     margin: float = 0.025  # a rival that aligns this much worse than the best is not judged
     mirror_cost: float = 0.02  # a mirror image must align this much better to be chosen
@@ -111,8 +113,12 @@ class GatedComparer:
         evidence = [gather(query, row, pose, crops, region, agreeing) for query, row, pose, agreeing in views]
         with torch.no_grad():
             verdicts = (self.network or shipped_comparison(scene.networks.backbone.weights))(_batched(evidence))
-        judged = functools.partial(_candidate, region, crops)
-        return [judged(*view, *rest) for view, *rest in zip(views, evidence, *verdicts, strict=True)]
+        judged, parts = functools.partial(_candidate, region, crops), (verdicts.visibility, verdicts.growth)
+        return [judged(*view, *rest) for view, *rest in zip(views, evidence, self.odds(verdicts), *parts, strict=True)]
+
+    def odds(self, verdict: Verdict) -> Tensor:
+        "Twins that were never enrolled are far commoner in training than in life, so kinship counts for more here."
+        return verdict.opinions.mean(1) + self.kinship_weight * verdict.kinship + self.bias
 
     def _aligned(
         self, scene: Scene, queries: Mapping[int, Query], proposal: Proposal, crop: Crop

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['weighted_mean', 'GatedLayer', 'Verdict', 'GatedComparison', 'shipped_comparison']
 
-# %% ../../nbs/finding/15_gated.ipynb #c1e44af6
+# %% ../../nbs/finding/15_gated.ipynb #7e573592
 import functools
 from importlib import resources
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from ._evidence import FACTS, MAPS, Evidence
+from ._evidence import FACTS, KINSHIP, MAPS, Evidence
 from ._poses import cell_centres
 from ._things import GRID
 
@@ -40,9 +40,10 @@ class GatedLayer(nn.Module):
         factors = self.local(torch.cat([units, around], 2)) + self.whole(whole)[:, None]
         return units + self.pooling(nn.functional.glu(factors))
 
-# %% ../../nbs/finding/15_gated.ipynb #258f2b3d
+# %% ../../nbs/finding/15_gated.ipynb #0721b3a7
 class Verdict(NamedTuple):
-    odds: Tensor  # [n]: the log odds that the place holds the thing
+    opinions: Tensor  # [n, 2]: the log odds that the place holds the thing, from the gated units and the linear path
+    kinship: Tensor  # [n]: the top layer's likeness, in standard deviations above that of the training candidates
     visibility: Tensor  # [n, GRID²]: the log odds that each patch of the view shows
     growth: Tensor  # [n, 4]: of the box beyond the region on each side, in units of the view's radius
 
@@ -59,12 +60,18 @@ class GatedComparison(nn.Module):
         self.layers = nn.ModuleList(GatedLayer(width) for _ in range(depth))
         self.visibility = nn.Linear(width, 1)
         self.odds = _perceptron(3 * width + FACTS + 1, 2 * width, 1)
+        self.linear = nn.Linear(MAPS + FACTS, 2)  # for a glance, and for a second look
+        self.dropout = nn.Dropout(0.15)
         self.sides = _perceptron(3 * width + FACTS + 4, 2 * width, 2)
 
     def forward(self, evidence: Evidence) -> Verdict:
         mask, facts = evidence.maps[..., 0], self.fact_scale(evidence.facts)
-        mask, maps = mask / mask.amax(1, keepdim=True), self.map_scale(evidence.maps.flatten(0, 1))
-        units = nn.functional.silu(self.maps(maps).unflatten(0, mask.shape) + self.facts(facts)[:, None])
+        mask, maps = (
+            mask / mask.amax(1, keepdim=True),
+            self.map_scale(evidence.maps.flatten(0, 1)).view_as(evidence.maps),
+        )
+        linear = self.linear(torch.cat([weighted_mean(maps, mask), facts], 1)).gather(1, evidence.facts[:, :1].long())
+        units = nn.functional.silu(self.maps(maps) + self.facts(self.dropout(facts))[:, None])
         for layer in self.layers:
             units = layer(units, mask)
         visibility = self.visibility(units)[..., 0]
@@ -77,7 +84,8 @@ class GatedComparison(nn.Module):
         context = torch.cat([whole, facts, share], 1)[:, None].expand(-1, 4, -1)
         reaches = [4 * reach, 4 * reach.abs(), 4 * reach.roll(2, 1)]  # the last is the opposite side's
         gate, shift = self.sides(torch.cat([at_ends, context, *reaches], 2)).unbind(2)
-        return Verdict(self.odds(torch.cat(pools, 1))[:, 0], visibility, gate.sigmoid() * evidence.reach + shift / 10)
+        opinions = torch.cat([self.odds(self.dropout(torch.cat(pools, 1))), linear], 1)
+        return Verdict(opinions, facts[:, KINSHIP], visibility, gate.sigmoid() * evidence.reach + shift / 10)
 
 # %% ../../nbs/finding/15_gated.ipynb #4dcd80a0
 @functools.cache

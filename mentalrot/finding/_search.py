@@ -25,7 +25,7 @@ from ._scene import Describer, PatchDescriber, Query, Scene, on_all_cores
 from ._seeding import SeedProposer
 from ._zooming import Zoom
 
-# %% ../../nbs/finding/20_search.ipynb #768ffe51
+# %% ../../nbs/finding/20_search.ipynb #c24de3e9
 @dataclass(frozen=True)
 class Stages:
     "How a photo is searched: the five stages, and when to stop."
@@ -38,10 +38,11 @@ class Stages:
     zoom: Zoom = Zoom()
     promising: float = 0.04  # the probability at which a glance earns a second look
     sure: float = 0.9  # the probability at which an object needs no more looks
+    usual_things: int = 8  # a proposer's patience is for this many, and grows with their square root
     batch: int = 4  # places that are looked at side by side
     most_places: int = 600
 
-# %% ../../nbs/finding/20_search.ipynb #d49ce7c2
+# %% ../../nbs/finding/20_search.ipynb #07a13740
 def _is_repeat(first: Proposal, second: Proposal) -> bool:
     if first.thing != second.thing or (first.region is None) != (second.region is None):
         return False
@@ -57,6 +58,7 @@ class _Progress:
     stages: Stages
     queries: Mapping[int, Query]
     proposals: list[Proposal] = field(default_factory=list)
+    revisited: list[Proposal] = field(default_factory=list)
     glances: list[Candidate] = field(default_factory=list)
     looks: list[Candidate] = field(default_factory=list)
 
@@ -93,22 +95,26 @@ def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None
     is_exact = bool(pose[2, :2].any())  # only keypoints give perspective
     return Proposal(glance.thing, row, pose if is_exact else snapped(thing, row, pose, region, 0.6), region)
 
-# %% ../../nbs/finding/20_search.ipynb #766760e1
+# %% ../../nbs/finding/20_search.ipynb #47779b89
 def _look_at(scene: Scene, batch: list[Proposal], progress: _Progress) -> bool:
     "Whether a batch of proposals finds a new object."
     stages, queries, before = progress.stages, progress.queries, progress.found(0.5)
 
-    def look(proposal: Proposal) -> tuple[list[Candidate], list[Candidate]]:
-        glances = stages.comparer.compare(scene, queries, proposal)
-        best = max(glances, key=lambda each: each.odds)
+    glances, chosen = on_all_cores(lambda each: stages.comparer.compare(scene, queries, each), batch), []
+    for proposal, some in zip(batch, glances, strict=True):
+        best = max(some, key=lambda each: each.odds)
+        again = Proposal(best.thing, best.row, best.pose, proposal.region)
         if best.probability < stages.promising or progress.is_settled(best.region):
-            return glances, []
-        again = outlined(scene, queries[best.thing], best, proposal.region, stages.outliner)
-        return [], stages.comparer.compare(scene, queries, again, best)
+            progress.glances += some
+        elif not any(_is_repeat(again, other) for other in progress.revisited):
+            progress.revisited.append(again)
+            chosen.append((best, proposal.region))
 
-    for glances, looks in on_all_cores(look, batch):
-        progress.glances += glances
-        progress.looks += looks
+    def look_again(glance: Candidate, known: Region | None) -> list[Candidate]:
+        proposal = outlined(scene, queries[glance.thing], glance, known, stages.outliner)
+        return stages.comparer.compare(scene, queries, proposal, glance)
+
+    progress.looks += itertools.chain(*on_all_cores(lambda pair: look_again(*pair), chosen))
     new = progress.found(0.5)[len(before) :]
     return any(all(shared_area(each, other)[0] < 0.3 for other in before) for each in new)
 
@@ -119,9 +125,10 @@ def search_scene(
     "Draw from each proposer for as long as it finds new objects. The `queries` that are not `sought` are rivals."
     progress, outline = _Progress(stages, queries), functools.partial(stages.outliner.outline, scene)
     hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free)
+    effort = math.sqrt(max(len(sought), 4) / stages.usual_things)
     for proposer in stages.proposers:
         proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0
-        while in_vain < proposer.patience and len(progress.proposals) < stages.most_places:
+        while in_vain < effort * proposer.patience and len(progress.proposals) < stages.most_places:
             if not (batch := list(itertools.islice(proposals, stages.batch))):
                 break
             in_vain = 0 if _look_at(scene, batch, progress) else in_vain + len(batch)
