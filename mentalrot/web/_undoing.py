@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..core import checksum
 from ..finding import Catalogue, Recogniser, Thing, held, revised
 
-# %% ../../nbs/web/01_undoing.ipynb #f1219811
+# %% ../../nbs/web/01_undoing.ipynb #6334e3f8
 def view_marks(thing: Thing | None) -> list[int]:
     return [checksum(picture) for picture in thing.pictures] if thing else []
 
@@ -39,7 +39,7 @@ def difference(before: Catalogue, after: Catalogue) -> tuple[Catalogue, list[Tou
         changed = [(place, label) for place, label in enumerate(old | new) if old.get(label) is not new.get(label)]
         parts.append(tuple(old[label] for _, label in changed if label in old))
         touches += [Touch(negatives, label, view_marks(new.get(label)), place) for place, label in changed]
-    return Catalogue(*parts), touches
+    return Catalogue(parts[0], parts[1], before.origins), touches
 
 # %% ../../nbs/web/01_undoing.ipynb #be803f6c
 def _restored(now: Thing | None, old: Thing | None, made: list[int], recogniser: Recogniser) -> Thing | None:
@@ -65,7 +65,7 @@ def _present_label(touch: Touch, things: dict[str, Thing], touched: set[str]) ->
     others = (thing for label, thing in things.items() if label not in touched)
     return next((each.label for each in others if set(touch.marks) & set(view_marks(each))), touch.label)
 
-# %% ../../nbs/web/01_undoing.ipynb #0c5a16c9
+# %% ../../nbs/web/01_undoing.ipynb #aaef6e67
 def reverted(recogniser: Recogniser, before: Catalogue, touches: Sequence[Touch]) -> Catalogue:
     "The recogniser's catalogue, without the change whose `difference` is given."
     now, named = recogniser._catalogue, [each for each in touches if not each.negatives]
@@ -81,4 +81,5 @@ def reverted(recogniser: Recogniser, before: Catalogue, touches: Sequence[Touch]
         things = [each for each in part.values() if each.label != label]
         things.insert(list(part).index(label) if label in part else touch.position, thing)  # type: ignore[arg-type]
         parts[touch.negatives] = {each.label: each for each in things if each}
-    return Catalogue(tuple(parts[0].values()), tuple(each for each in parts[1].values() if each.label in parts[0]))
+    negatives = tuple(each for each in parts[1].values() if each.label in parts[0])
+    return Catalogue(tuple(parts[0].values()), negatives, {**before.origins, **now.origins})
