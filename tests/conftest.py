@@ -3,7 +3,10 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import photos, run, write_views
+from scenes import FAST, ODD, THINGS, on_table
+from support import photos, run, write_video, write_views
+
+from mentalrot.experiments._scenes import cluttered_scene
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
     import torch
@@ -28,6 +31,23 @@ def project(tmp_path_factory):
     rbm = "--method", "rbm", "--hidden", 16, "--size", 16, "--max-steps", 60
     assert run("fit", root / "views", "-o", root / "rbm.mrot", *rbm).status == 0
     return root
+
+
+@pytest.fixture(scope="session")
+def station(tmp_path_factory):
+    """A catalogue of a transparent picture, a picture on a table and a video; a photo of all three, and one of none."""
+    root = tmp_path_factory.mktemp("station")
+    for folder in ("things", "photos"):
+        (root / folder).mkdir()
+    THINGS["carton"].save(root / "things" / "carton.png")
+    on_table(THINGS["bracket"]).save(root / "things" / f"{ODD}.jpg")
+    write_video(root / "things" / "fish.mp4", [on_table(THINGS["fish"])] * 3)
+    photo, truths = cluttered_scene(["bracket", "carton", "fish"])
+    photo.save(root / "photos" / "full.png")
+    cluttered_scene([])[0].save(root / "photos" / "empty.jpg")
+    done = run("enrol", root / "things", "-o", root / "c.mrot", *FAST, "--report", root / "enrolled.html")
+    assert done.status == 0, done.err
+    return root, {truth["label"].replace("bracket", ODD): truth for truth in truths}
 
 
 @pytest.fixture

@@ -10,47 +10,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
+from scenes import FAST, THINGS, on_table, pasted
 from support import run, write_video
 
 import mentalrot as mr
 from mentalrot.encoders import BACKBONES
-from mentalrot.experiments._scenes import cluttered_scene, drawn_things, prepared
+from mentalrot.experiments._scenes import cluttered_scene
 from mentalrot.finding import angle_between, box_overlap
-
-THINGS = drawn_things()
-ODD = '=<b>é "x"'
-FAST = "--features", "gradients"
-
-
-def pasted(*items, ground=None):
-    """A photo with each (picture, side, roll, x, y) on it, and their boxes."""
-    photo, boxes = ground or cluttered_scene([])[0], []
-    for picture, side, roll, x, y in items:
-        thing = prepared(picture, side, roll)
-        photo.paste(thing, (x, y), thing)
-        boxes.append((x, y, x + thing.width, y + thing.height))
-    return photo, boxes
-
-
-def on_table(picture, roll=0):
-    return pasted((picture, 150, roll, 40, 40), ground=Image.new("RGB", (256, 256), "#bbb"))[0]
-
-
-@pytest.fixture(scope="module")
-def station(tmp_path_factory):
-    """A catalogue of a transparent picture, a picture on a table and a video; a photo of all three, and one of none."""
-    root = tmp_path_factory.mktemp("station")
-    for folder in ("things", "photos"):
-        (root / folder).mkdir()
-    THINGS["carton"].save(root / "things" / "carton.png")
-    on_table(THINGS["bracket"]).save(root / "things" / f"{ODD}.jpg")
-    write_video(root / "things" / "fish.mp4", [on_table(THINGS["fish"])] * 3)
-    photo, truths = cluttered_scene(["bracket", "carton", "fish"])
-    photo.save(root / "photos" / "full.png")
-    cluttered_scene([])[0].save(root / "photos" / "empty.jpg")
-    done = run("enrol", root / "things", "-o", root / "c.mrot", *FAST, "--report", root / "enrolled.html")
-    assert done.status == 0, done.err
-    return root, {truth["label"].replace("bracket", ODD): truth for truth in truths}
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import re
 import sys
 
-from execnb.nbio import mk_cell, new_nb, write_nb
+from fastcore.nbio import mk_cell, new_nb, write_nb
 from nbdev.export import nb_export
 from PIL import Image
 from support import ROOT

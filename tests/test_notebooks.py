@@ -103,3 +103,8 @@ def code_cells():
 
 def test_a_cell_is_one_step():
     assert len(long := [name for name, source, _ in code_cells() if source.count("\n") >= 59]) <= 5, long
+
+
+def test_no_stored_output_shows_a_warning_or_a_folder_of_the_machine_that_ran_it():
+    shown = [(name, "".join(each.get("text", ""))) for name, _, outputs in code_cells() for each in outputs]
+    assert not [name for name, text in shown if re.search(r"Warning: |site-packages|(?<!\w)/(tmp|home|root)/", text)]
