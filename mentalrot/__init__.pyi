@@ -37,6 +37,7 @@ from .classifying import search as search
 from .reports import write_report as write_report
 from .finding import Recogniser as Recogniser
 from .finding import Recognizer as Recognizer
+from .finding import Stages as Stages
 from .finding import Found as Found
 from .finding import Photo as Photo
 from .finding import RunnerUp as RunnerUp
