@@ -20,11 +20,11 @@ from torch import Tensor
 
 from ._runtime import checksum, resolve_device
 
-# %% ../../nbs/core/09_several_machines.ipynb #746e1514
+# %% ../../nbs/core/09_several_machines.ipynb #03889a04
 # A process that dies is noticed at once, so gloo's limit of 30 minutes would only end jobs that are slow.
 LONGEST_WAIT = timedelta(days=7)
 
-
+# %% ../../nbs/core/09_several_machines.ipynb #72f27b73
 class ProcessGroup:
     "The processes that share a search. Usually there is one."
 

@@ -85,9 +85,9 @@ class Model:
         mesh_construction.TriangleMesh(scene, self.vertices[:, :3].astype(np.float32), self.faces.astype(np.int32))
         return scene
 
-# %% ../../nbs/experiments/30_models.ipynb #caf241c9
-def pick(rng: Generator, options: Sequence) -> Any:
-    return options[rng.integers(len(options))]
+# %% ../../nbs/experiments/30_models.ipynb #e04eead9
+def pick(rng: Generator, options: Sequence | np.ndarray) -> Any:
+    return options[int(rng.integers(len(options)))]
 
 
 def colour(rng: Generator) -> tuple[int, ...]:
@@ -117,7 +117,7 @@ def picture(rng: Generator, data: Sources, size: tuple[int, int]) -> Image.Image
         part = photo.convert("RGB").crop(tuple(np.r_[corner, corner + share] * (photo.size * 2)))
     return part.resize(size, Image.Resampling.BILINEAR)
 
-# %% ../../nbs/experiments/30_models.ipynb #fb8705c6
+# %% ../../nbs/experiments/30_models.ipynb #ce54021a
 @cache
 def _fonts() -> list[ImageFont.FreeTypeFont]:
     folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
@@ -140,7 +140,8 @@ def emblem(rng: Generator) -> Image.Image:
     "The mask of a badge, a star or a swirl, perhaps with pieces cut out."
     mask, angle = np.zeros((192, 192), np.uint8), np.linspace(0, 2 * np.pi, pick(rng, [4, 5, 7, 11, 90, 90, 90]))
     for layer in range(rng.integers(1, 5)):
-        radius = 1 + sum(rng.uniform(0, 0.3) * np.cos(rng.integers(1, 7) * angle + rng.uniform(0, 7)) for _ in "ab")
+        waves = [rng.uniform(0, 0.3) * np.cos(rng.integers(1, 7) * angle + rng.uniform(0, 7)) for _ in range(2)]
+        radius = 1 + np.sum(waves, 0)
         points = radius[:, None] * np.c_[np.sin(angle), np.cos(angle)] * (rng.uniform(8, 36, 2) if layer else 58)
         points += 96 + rng.uniform(-36, 36, 2) * (layer > 0)
         cv2.fillPoly(mask, [points.astype(np.int32)], 0 if layer % 2 else 255, cv2.LINE_AA)
@@ -176,7 +177,7 @@ def artwork(design: Design, data: Sources, size: tuple[int, int] = (384, 384)) -
     stamp(canvas, ink(design("flavour"), band), words(rng, design("word")), [x, flavour, width, height])
     return canvas
 
-# %% ../../nbs/experiments/30_models.ipynb #a30bffdb
+# %% ../../nbs/experiments/30_models.ipynb #6369481e
 def _sweep(radii: Any, heights: Any, squareness: float = 2, teeth: int = 0) -> np.ndarray:
     angle = np.linspace(-np.pi, np.pi, 97 if teeth else 41)
     path = (abs(np.sin(angle)) ** squareness + abs(np.cos(angle)) ** squareness) ** (-1 / squareness)
@@ -198,7 +199,8 @@ def _primitive(rng: Generator, rounded: bool) -> np.ndarray:
 
 def _mesh(patches: Sequence[tuple[np.ndarray, Any, float]]) -> tuple[np.ndarray, np.ndarray]:
     "Vertices and faces from patches: each is a grid of points, its texture coordinates, and how metallic it is."
-    vertices, faces = [], []
+    vertices: list[np.ndarray] = []
+    faces = []
     for grid, uv, metal in patches:
         normals = np.cross(np.gradient(grid, axis=1), np.gradient(grid, axis=0))
         normals /= np.linalg.norm(normals, axis=-1, keepdims=True) + 1e-12
@@ -277,7 +279,7 @@ def vessel(design: Design, data: Sources) -> Model:
         parts += [handle + [side * (radii[14] + 0.1), heights[14], 0]]
     return _painted(design, parts, 0.2)
 
-# %% ../../nbs/experiments/30_models.ipynb #fa307eff
+# %% ../../nbs/experiments/30_models.ipynb #1f1e5376
 _SQUARE = np.array([[[-1, -1, 1], [1, -1, 1]], [[-1, 1, 1], [1, 1, 1]]], float)
 _CORNERS = _SQUARE[..., :2] * [0.5, -0.5] + 0.5
 
@@ -325,7 +327,8 @@ def logo(design: Design, data: Sources) -> Model:
     if rng.random() < 0.6:
         stamp(own, "white", Image.new("L", (8, 8), 255), [0.5, 0.5, 1 / board, 1 / board])
     mesh = _mesh([(_SQUARE * [1, height, 0], _CORNERS, 0.0)])
-    return Model(*mesh, np.dstack([canvas, own.convert("L")]), 0.3 * rng.random(), True, True, board)
+    texture = np.dstack([np.asarray(canvas), np.asarray(own.convert("L"))])
+    return Model(*mesh, texture, 0.3 * rng.random(), True, True, board)
 
 # %% ../../nbs/experiments/30_models.ipynb #1fb0d113
 @cache

@@ -171,7 +171,7 @@ def _references(rng: Generator, thing: _Thing, data: Sources) -> list[np.ndarray
         found.append(np.array(image.crop(tuple(np.add(image.getbbox() or (0, 0, 1, 1), [-6, -6, 6, 6])))))
     return found
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #e958ce4d
+# %% ../../nbs/experiments/32_training_scenes.ipynb #72e68242
 def _muted(rng: Generator) -> np.ndarray:
     "Tables and walls are seldom as vivid as things."
     return (grey := rng.uniform(70, 230)) + rng.random() * np.subtract(colour(rng), grey)
@@ -215,7 +215,7 @@ def _ground(rng: Generator, data: Sources, shape: tuple[int, int], paint: np.nda
         canvas.paste(Image.fromarray(surface), mask=Image.fromarray(mask) if layer else None)
     return np.array(canvas, np.float32) / 255
 
-
+# %% ../../nbs/experiments/32_training_scenes.ipynb #7422bf4a
 def _develop(rng: Generator, canvas: np.ndarray) -> np.ndarray:
     shade = _clouds(rng, canvas.shape, (3, 3)) * rng.uniform(0.02, 0.18)
     if rng.random() < 0.3:  # the shadow of something outside the photo
