@@ -1,10 +1,10 @@
-"""`reject` turns away about the share that was asked for, whatever the gallery repeats."""
+"""`reject` turns away at most the share of known queries that was asked for, or says that it cannot."""
 
 import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
-from support import photos, write_views
+from support import photos, run, write_views
 
 import mentalrot as mr
 
@@ -30,6 +30,60 @@ def write_bursts(root, angles, shake):
             shot += rng.normal(0, 20 * shake, shot.shape)
             Image.fromarray(shot.clip(0, 255).round().astype(np.uint8)).save(root / f"thing {thing}" / f"{number}.png")
     return root
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return mr.EmbeddingModel().fit(
+        np.stack(noisy_shots(np.arange(8) // 2, np.random.default_rng(0))), np.arange(8) // 2
+    )
+
+
+def noisy_shots(things, rng):
+    """Each thing is a fixed pattern. The noise differs from shot to shot, so that some are far harder than others."""
+    patterns = np.random.default_rng(1).normal(size=(40, 8, 8))[things]
+    noise = rng.normal(size=patterns.shape) * rng.uniform(0.6, 1.2, (len(patterns), 1, 1))
+    return list((128 + 20 * (patterns + noise)).clip(0, 255).astype(np.uint8))
+
+
+def rejected_share(results):
+    return np.mean([result.label is None for result in results])
+
+
+@pytest.mark.parametrize(
+    ("gallery", "further", "k"),
+    [
+        (np.arange(10), 10, 1),
+        (np.arange(10).repeat(2), 10, 9),
+        (np.arange(4).repeat(6), 0, 1),
+        (np.r_[np.arange(4).repeat(6), 4:14], 0, 1),
+    ],
+    ids=["further images", "a vote", "the gallery", "some labels with one view"],
+)
+def test_the_rate_holds_over_many_galleries(gallery, further, k, plain):
+    rng, known, strangers = np.random.default_rng(0), [], []
+    for _ in range(60):
+        calibration = noisy_shots(rng.choice(gallery, further), rng) or None
+        retriever = mr.Retriever(plain, noisy_shots(gallery, rng), gallery, calibration=calibration)
+        results = retriever.classify(noisy_shots(np.r_[rng.choice(gallery, 20), 30:35], rng), k, reject=0.1)
+        known.append(rejected_share(results[:20]))
+        strangers.append(rejected_share(results[20:]))
+    assert 0.02 < np.mean(known) < 0.1 + 2 * np.std(known) / np.sqrt(len(known))
+    assert np.mean(strangers) > 2 * np.mean(known)
+
+
+def test_too_few_views_for_the_rate_are_refused(plain):
+    rng, labels = np.random.default_rng(0), np.arange(4).repeat(6)
+    gallery, further = noisy_shots(labels, rng), noisy_shots(labels[::4], rng)
+    with pytest.raises(ValueError, match="takes 99 different views, and the gallery has 24"):
+        mr.Retriever(plain, gallery, labels).classify(further, reject=0.01)
+    with pytest.raises(ValueError, match="takes 19 different views, and the calibration set has 6"):
+        mr.Retriever(plain, gallery, labels, calibration=4 * further).classify(further, reject=0.05)
+
+
+def test_a_threshold_that_is_only_estimated_comes_with_a_warning(project):
+    told = run("classify", project / "orbit.mrot", project / "gallery", project / "queries", "--reject", 0.05)
+    assert told.status == 0 and told.err.count("calibrate on at least 19 further images") == 1
 
 
 @pytest.mark.parametrize("shake", [0, 0.05, 0.2], ids=["copies", "tripod", "shaken"])

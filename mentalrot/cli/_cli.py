@@ -158,7 +158,7 @@ def _add_studies(commands: Commands) -> None:
     add("--only", choices=("find", "rbm"), help="measure just this; each takes a few minutes")
     add("--json", action="store_true", help="print JSON")
 
-# %% ../../nbs/cli/05_command_line.ipynb #9d091c16
+# %% ../../nbs/cli/05_command_line.ipynb #d2dbc073
 def add_commands(commands: Commands) -> None:
     command = functools.partial(_command, commands)
     add = command("demo", "learn how bundled digits turn, and find drawn things in a photo")
@@ -176,7 +176,7 @@ def add_commands(commands: Commands) -> None:
         "--reject",
         type=float,
         metavar="RATE",
-        help="answer unknown beyond a distance that turns away RATE of known queries",
+        help="answer unknown beyond a distance that rejects at most RATE of known queries",
     )
     add("--calibrate", metavar="FOLDER", help="set that distance on these further images of the gallery's things")
     _add_searching(commands.choices["classify"])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPERIMENT', 'Views', 'Task', 'one_view_episodes', 'make_task']
 
-# %% ../../nbs/experiments/09_unseen.ipynb #ac19f846
+# %% ../../nbs/experiments/09_unseen.ipynb #84edd6c1
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
-from ..classifying import ModelSelector, disturb, make_model, rejection_threshold, usual_candidates
+from ..classifying import ModelSelector, disturb, estimated_threshold, make_model, usual_candidates
 from ..core import Model, align, check_choice
 from ._running import Experiment, Run
 from mentalrot.experiments._trials import (
@@ -131,9 +131,9 @@ def _poses(run: Run, name: str, model: Model, task: Task) -> None:
     for row, value in figures.items():
         run.record("The pose that auto gives", row, name, value)
 
-# %% ../../nbs/experiments/09_unseen.ipynb #2593f119
+# %% ../../nbs/experiments/09_unseen.ipynb #12381177
 def _rejection(run: Run, name: str, row: str, model: Model, task: Task) -> None:
-    limit, known, unknown = rejection_threshold(model.held_out_distances_, 0.1), [], []
+    limit, known, unknown = estimated_threshold(model.held_out_distances_, 0.1), [], []
     for gallery, queries in task.episodes:
         half = gallery[gallery.labels % 2 == 0]
         rejected = TransformingKNN(model).fit(half.images, half.labels).kneighbors(queries.images)[0][:, 0] > limit
