@@ -36,7 +36,7 @@ def colour_codes(image: np.ndarray, rows: int, columns: int) -> Tensor:
     angles = np.dstack([1.5 * chroma / (np.hypot(chroma[..., :1], chroma[..., 1:]) + 12), 0.012 * lab[..., :1]])
     return torch.from_numpy(np.dstack([np.cos(angles), np.sin(angles)]) / math.sqrt(3))
 
-# %% ../../nbs/finding/04_templates.ipynb #fa7b7436
+# %% ../../nbs/finding/04_templates.ipynb #f0e18f43
 class Whitening(NamedTuple):
     "What is usual among one photo's patches."
 
@@ -46,9 +46,11 @@ class Whitening(NamedTuple):
     @classmethod
     def of(cls, patches: Tensor) -> "Whitening":
         rows = patches.flatten(0, -2)
-        variances, axes = torch.linalg.eigh(rows.T.cov(correction=0).cpu())
-        matrix = axes * (variances + 2 * variances.mean() + 1e-6).rsqrt()
-        return cls(rows.mean(0), matrix.to(rows.device))
+        covariance = rows.T.cov(correction=0).cpu()
+        # Added before the decomposition, which may not converge on the covariance of a nearly blank photo.
+        floor = (2 * covariance.diagonal().mean() + 1e-6) * torch.eye(len(covariance))
+        variances, axes = torch.linalg.eigh(covariance + floor)
+        return cls(rows.mean(0), (axes * variances.rsqrt()).to(rows.device))
 
     def whitened(self, patches: Tensor) -> Tensor:
         return F.normalize((patches - self.mean) @ self.matrix, dim=-1)
