@@ -6,11 +6,15 @@ project:
   render: ["*.ipynb", "*/*.ipynb", "manual/*.md"]
   post-render: rank_reference.lua
 
-filters: [readme_links.lua]
+filters: [readme_links.lua, options.lua]
 
 format:
   html:
-    theme: default # the others fetch fonts from the internet
+    theme: # Quarto's named themes fetch fonts from the internet
+      light: default
+      dark: [default, dark.scss]
+    respect-user-color-scheme: true
+    code-overflow: wrap
     css: styles.css
     toc: true
     html-math-method: mathml # needs no script, so the mathematics shows offline
@@ -46,6 +50,8 @@ website:
         contents:
           - manual/tour.ipynb
           - manual/slider.ipynb
+          - manual/ideas.md
+          - manual/claims.ipynb
       - section: The gated RBM
         contents: "rbm/*.ipynb"
       - section: Aperture features

@@ -5,6 +5,7 @@ Each part's folder links to this file, so that its notebooks can import it.
 
 import base64
 import configparser
+import dataclasses
 import functools
 import io
 import json
@@ -85,6 +86,11 @@ def results(name: str):
     from mentalrot.experiments import Results
 
     return Results(**json.loads((RESULTS / f"{name}.json").read_text()))
+
+
+def as_fit(found):
+    """The same results with `auto`, the default method, named after the command that runs it."""
+    return dataclasses.replace(found, tables=json.loads(re.sub(r"\bauto\b", "fit", json.dumps(found.tables))))
 
 
 def _unbroken(text: str) -> Markdown:

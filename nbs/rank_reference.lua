@@ -1,6 +1,12 @@
--- Run after the site is built, so that a public name's first search hit is its own reference entry.
--- Quarto ranks a match in a page's title highest, so each entry is listed as a page whose title is the name.
+-- Run after the site is built, so that a search lands on the manual before the code.
+-- Quarto ranks a match in a page's title highest, so each of these is listed as a page whose title is the word.
 if not os.getenv("QUARTO_PROJECT_RENDER_ALL") then return end
+
+local EXPLAINED_AT = {
+  ["manual/checking.html#measuring-accuracy"] = "accuracy",
+  ["manual/checking.html#setting-the-threshold"] = "threshold",
+  ["manual/choosing.html#rejecting-unknown-things"] = "reject",
+}
 
 local path = os.getenv("QUARTO_PROJECT_OUTPUT_DIR") .. "/search.json"
 local file = assert(io.open(path))
@@ -8,7 +14,12 @@ local entries = pandoc.json.decode(file:read("a"), false)
 file:close()
 for _, entry in ipairs(entries) do
   if entry.href:find("#api-", 1, true) then entry.title = entry.section end
+  local word = EXPLAINED_AT[entry.href]
+  if word then entry.title, entry.section = word, word end
   -- The top of a page is listed before its sections whenever it matches at all.
+  for section in pairs(EXPLAINED_AT) do
+    if entry.href == section:match("^[^#]*") then entry.text = "" end
+  end
   if entry.href == "manual/api.html" then entry.text = "" end
 end
 file = assert(io.open(path, "w"))

@@ -53,12 +53,15 @@ LAYOUT = r"""view => {
         return new Set([...range.getClientRects()].map(box => Math.round(box.top / 10))).size;
     };
     const values = all("main td").filter(cell => /^[\d.,]+(\s[±(].*)?$/.test(cell.textContent));
-    const scrolling = all("main table, main math, main p, main li").filter(
+    const scrolling = all("main :is(table, math, p, ul, ol, pre, div.sourceCode)").filter(
         node => node.scrollWidth > node.clientWidth + 1 && view.getComputedStyle(node).overflowX == "auto");
+    const clipping = all("main li").filter(item => view.getComputedStyle(item).overflowX != "visible");
     const formulas = all("main math");
     return {formulas: formulas.length, faults: [
         ...(root.scrollWidth > view.innerWidth ? ["too wide"] : []),
         ...values.filter(cell => lines(cell) > 1).map(cell => "broken: " + cell.textContent),
+        ...all("main code .option").filter(option => lines(option) > 1).map(option => "broken: " + option.textContent),
+        ...clipping.map(item => "no bullet: " + item.textContent),
         ...scrolling.filter(node => view.getComputedStyle(node).backgroundImage == "none").map(() => "no cue"),
         ...formulas.filter(node => !node.getBoundingClientRect().height || node.querySelector("merror"))
             .map(node => "not drawn: " + node.textContent),
@@ -101,6 +104,7 @@ def test_the_site(browser, site, request):
         found = facts[name] = page.evaluate(FACTS)
         assert all(found["images"]) and all(found["formulas"]), name
         assert "$" not in found["prose"] and "| ---" not in found["prose"], name
+        assert not re.search(r"(?<!\S)\N{EN DASH}[a-z]", found["prose"]), f"{name}: an option has lost its hyphens"
         assert found["overflow"] <= 0 and all(found["alts"]), name
         page.set_viewport_size({"width": 390, "height": 800})
         narrow[name] = page.evaluate(f"({LAYOUT})(window)")["faults"]
@@ -130,6 +134,9 @@ def test_the_site(browser, site, request):
         page.locator("input.aa-Input").first.fill(name)
         expect(page.locator(".aa-Panel a").first).to_have_attribute("href", re.compile(f"api.html.*#api-{name}$"))
 
+    searches_land_on_the_manual(page)
+    the_theme_follows_the_system(browser, address)
+
     page.goto(address + "manual/slider.html")
     before = page.locator("#turner img").screenshot()
     page.locator("#turner input").fill("90")
@@ -138,6 +145,30 @@ def test_the_site(browser, site, request):
     # Here, because a test of its own might go to another worker, and build the site again.
     with_formulas = [name for name in PAGES if facts[name]["formulas"]]
     the_mathematics_in_firefox(request.getfixturevalue("firefox"), address, with_formulas)
+
+
+def searches_land_on_the_manual(page):
+    from playwright.sync_api import expect
+
+    sections = {
+        "threshold": "checking.html.*#setting-the-threshold",
+        "reject": "choosing.html.*#rejecting-unknown-things",
+        "accuracy": "checking.html.*#measuring-accuracy",
+    }
+    for word, section in sections.items():
+        page.locator("input.aa-Input").first.fill(word)
+        expect(page.locator(".aa-Panel a").first).to_have_attribute("href", re.compile(f"manual/{section}$"))
+
+
+def the_theme_follows_the_system(browser, address):
+    for scheme in ("light", "dark"):
+        with browser.new_page(color_scheme=scheme) as page:
+            page.goto(address + "manual/ideas.html")
+            colours = page.evaluate(
+                "(({backgroundColor, color}) => [backgroundColor, color])(getComputedStyle(document.body))"
+            )
+        ground, ink = (int(re.search(r"\d+", colour)[0]) for colour in colours)
+        assert (ink - ground if scheme == "dark" else ground - ink) > 150
 
 
 def the_mathematics_in_firefox(firefox, address, names):
