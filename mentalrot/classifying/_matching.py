@@ -148,7 +148,7 @@ def _results(
         results.append(Result(still.path, label, found, truth, truth in labels, still.image, limit))
     return results
 
-# %% ../../nbs/classifying/09_matching.ipynb #c8784651
+# %% ../../nbs/classifying/09_matching.ipynb #5f545101
 MIN_MATED_VIEWS, GALLERY_SAMPLE = 20, 500
 
 
@@ -182,15 +182,16 @@ def _of_gallery(searcher: Searcher, index: GalleryIndex, codes: np.ndarray, coun
     def search(images: ArrayLike, k: int, rows: np.ndarray = index.rows) -> tuple[np.ndarray, np.ndarray]:
         return searcher.nearest(searcher.queries(index.pictures[np.asarray(images)] * scale), rows, k)
 
-    distances = list(nearest_outside(views, search)[0])
     single = (len(codes) - len(shared)) * len(chosen) // len(shared)  # in proportion, as `chosen` is a sample
     single += len(set(codes[chosen]) - set(codes[list(views)]))  # labels that are all one burst
-    for image in rng.choice(list(views), single):
+    kept = min(1, count / (len(views) + single))
+    distances = list(nearest_outside(views, search)[0][: round(kept * len(views))])
+    for image in rng.choice(list(views), round(kept * single)):
         mate = rng.choice(np.setdiff1d(np.flatnonzero(codes == codes[image]), views[image]))
         distances.append(search([image], 1, index.rows[[mate]])[0].item())
     return np.array(distances)
 
-# %% ../../nbs/classifying/09_matching.ipynb #fc0755e1
+# %% ../../nbs/classifying/09_matching.ipynb #c81d7c02
 def _estimate(model: Model, rate: float) -> float:
     remedy = f"at least {distances_needed(rate)} further images of the gallery's things"
     if (held_out := model.known_distances()) is None:
@@ -205,7 +206,31 @@ def _estimate(model: Model, rate: float) -> float:
     )
     return estimated_threshold(held_out, rate)
 
-# %% ../../nbs/classifying/09_matching.ipynb #ae486503
+
+@dataclass
+class _Thresholds:
+    "The threshold for any rate, from the best source. The distances are measured when they are first needed."
+
+    searcher: Searcher
+    index: GalleryIndex
+    codes: np.ndarray
+    further: list[Any] | None
+    skip_unreadable: bool
+    measured: dict[int, np.ndarray | None] = field(default_factory=dict)  # by the size of the gallery's sample
+
+    def at(self, rate: float) -> float:
+        size = max(GALLERY_SAMPLE, 2 * distances_needed(rate)) if self.further is None else 0
+        if size not in self.measured:
+            self.measured[size] = (
+                _of_gallery(self.searcher, self.index, self.codes, size)
+                if self.further is None
+                else _of_further_images(self.searcher, self.index, self.further, self.skip_unreadable)
+            )
+        if (distances := self.measured[size]) is None:
+            return _estimate(self.searcher.fitted_model, rate)
+        return rejection_threshold(distances, rate, "the gallery" if self.further is None else "the calibration set")
+
+# %% ../../nbs/classifying/09_matching.ipynb #a8038fd4
 class Retriever:
     """A fitted `model` and a `gallery`, ready for any number of queries.
 
@@ -226,11 +251,11 @@ class Retriever:
     ) -> None:
         self._searcher = Searcher(copy.copy(unfrozen(model)), SearchSettings(**options))
         self._skip_unreadable = skip_unreadable
-        self._calibration = None if calibration is None else source_items(calibration)
+        further = None if calibration is None else source_items(calibration)
         self._index = _open_gallery(self._searcher, gallery, labels, skip_unreadable, options.get("search") is None)
         classes, self._codes = np.unique(self._index.labels.astype(str), return_inverse=True)
         self._labels = set(classes)
-        self._known_distances: dict[int, np.ndarray | None] = {}  # by the size of the sample
+        self._thresholds = _Thresholds(self._searcher, self._index, self._codes, further, skip_unreadable)
 
     def search(self, queries: Source, k: int | None = None) -> list[Result]:
         "The `k` nearest gallery images (by default up to 5) for each query."
@@ -248,26 +273,13 @@ class Retriever:
         """
         _check_settings(k, top, reject)
         check_neighbour_count(k, len(self._index))
-        limit = self._threshold(reject) if reject else None
+        limit = self._thresholds.at(reject) if reject else None
         found, rows = _read(self._searcher, queries, self._skip_unreadable)
         best = top_labels(self._searcher, rows, self._index.rows, self._codes, k, top)
         nearest = best[0].min(1)
         if limit is not None and k > 1 and (far := nearest > limit).any():  # the nearest image may have lost the vote
             nearest[far] = self._searcher.nearest(rows[far], self._index.rows, 1)[0][:, 0]
         return _results(found, _matches(self._searcher, self._index, rows, *best), self._labels, limit, nearest)
-
-    def _threshold(self, rate: float) -> float:
-        further = self._calibration
-        size = 0 if further is not None else max(GALLERY_SAMPLE, 2 * distances_needed(rate))
-        if size not in self._known_distances:
-            self._known_distances[size] = (
-                _of_gallery(self._searcher, self._index, self._codes, size)
-                if further is None
-                else _of_further_images(self._searcher, self._index, further, self._skip_unreadable)
-            )
-        if (distances := self._known_distances[size]) is None:
-            return _estimate(self._searcher.fitted_model, rate)
-        return rejection_threshold(distances, rate, "the gallery" if further is None else "the calibration set")
 
 # %% ../../nbs/classifying/09_matching.ipynb #3eab4303
 def _check_settings(k: int, top: int = 1, reject: float | None = None) -> None:
