@@ -80,26 +80,21 @@ gallery = np.random.default_rng(1).random((90, 16, 16))
 knn = mr.TransformingKNN(model, 3, shortlist=30, precision="float32").fit(gallery, np.arange(90))
 np.testing.assert_allclose(knn.kneighbors(images), knn.set_params(distributed=False).kneighbors(images), 1e-4)
 scored, score = [], _FactorMatcher.score
-def counting(self, queries, gallery):
-    if sys.argv[2] == "die" and os.environ["RANK"] == "1":
-        os._exit(9)
-    scored.append(len(gallery))
-    return score(self, queries, gallery)
-_FactorMatcher.score = counting
+_FactorMatcher.score = lambda self, queries, gallery: scored.append(len(gallery)) or score(self, queries, gallery)
 np.testing.assert_allclose(mr.transforming_distances(model, images[:5], images, precision="float32"), alone, 1e-4)
-print(sum(scored))
+print(sum(scored), flush=True)
+if os.environ["RANK"] == "1":
+    _FactorMatcher.score = lambda *_: os._exit(9)
+print(mr.transforming_distances(model, images[:5], images, precision="float32"))
 """
 
 
-@pytest.mark.parametrize("fate", ["live", "die"])
-def test_python_calls_share_the_work_and_a_death_is_an_error(fate, project):
+def test_python_calls_share_the_work_and_a_death_is_an_error(project):
     """Started by hand, as on two nodes, so that no launcher is there to stop the survivor."""
     common = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
-    command = [sys.executable, "-c", SHARING, project / "rbm.mrot", fate]
+    command = [sys.executable, "-c", SHARING, project / "rbm.mrot"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     processes = [subprocess.Popen(command, env=common | {"RANK": rank}, **pipes) for rank in "01"]
     (first, error), (second, _) = (process.communicate(timeout=240) for process in processes)
-    if fate == "live":
-        assert (first, second) == ("10\n", "11\n"), error
-    else:
-        assert processes[0].returncode != 0 and not first and "no complete answer" in error
+    assert (first, second) == ("10\n", "11\n"), error
+    assert [process.returncode for process in processes] == [1, 9] and "no complete answer" in error
