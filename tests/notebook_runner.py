@@ -1,5 +1,6 @@
 """Runs a notebook in a process of its own, forked from one that has imported the large libraries."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 # Importing these takes longer than most notebooks do.
 LIBRARIES = """
     torch torch._dynamo sklearn.decomposition sklearn.linear_model sklearn.frozen sklearn.datasets scipy.signal
-    matplotlib.pyplot matplotlib_inline.backend_inline cv2 av nbdev.test execnb.shell
+    matplotlib.pyplot matplotlib_inline.backend_inline cv2 av onnx nbdev.test execnb.shell
 """.split()  # noqa: SIM905
 
 processes = multiprocessing.get_context(multiprocessing.get_all_start_methods()[-1])
@@ -19,6 +20,7 @@ processes.set_forkserver_preload(LIBRARIES)
 def _run(path, flags, log):
     from nbdev.test import test_nb
 
+    gc.freeze()  # or else each full collection walks, and so copies, all that was inherited
     for stream in (1, 2):
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
     os.chdir(path.parent)

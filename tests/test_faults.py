@@ -85,36 +85,25 @@ def test_too_large_a_model_is_refused():
         mentalrot.GatedRBM(4096).fit(np.zeros((2, 1024, 1024), np.uint8), [0, 0])
 
 
-PEAK = """
+PEAKS = """
 import sys
 from mentalrot.cli import main
-assert main() == 0
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+for views in sys.argv[1:]:
+    assert main(["fit", views, "-o", views + ".mrot", "--method=rbm", "--max-steps=5"]) == 0
+    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 
 def test_memory_does_not_grow_with_the_number_of_photos(tmp_path):
-    rng, peaks = np.random.default_rng(0), []
-    for number in range(50):
-        (tmp_path / "one").mkdir(exist_ok=True)
-        Image.fromarray(rng.integers(0, 255, (96, 96), np.uint8)).save(tmp_path / "one" / f"{number}.bmp")
-    for count in (5_000, 50_000):
+    rng, counts = np.random.default_rng(0), np.array([5_000, 50_000])
+    (tmp_path / "one").mkdir()
+    for number in range(50):  # as PGM, which is the quickest to read
+        Image.fromarray(rng.integers(0, 255, (96, 96), np.uint8)).save(tmp_path / "one" / f"{number}.pgm")
+    for count in counts:
         (views := tmp_path / str(count)).mkdir()
         for sequence in range(count // 50):
             (views / str(sequence)).symlink_to(tmp_path / "one")
-        command = [
-            sys.executable,
-            "-c",
-            PEAK,
-            "fit",
-            views,
-            "-o",
-            tmp_path / "m",
-            "--method",
-            "rbm",
-            "--max-steps",
-            "5",
-        ]
-        kilobytes = int(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
-        peaks.append(1024 * kilobytes - count * 32 * 32 * 4)
-    assert peaks[1] < 1.5 * peaks[0]
+    command = [sys.executable, "-c", PEAKS, *(tmp_path / str(count) for count in counts)]
+    kilobytes = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    few, many = 1024 * np.array(kilobytes, int) - counts * 32 * 32 * 4
+    assert many < 1.5 * few

@@ -6,7 +6,7 @@
 __all__ = ['PATCH', 'TILE', 'BACKBONES', 'Description', 'Backbone', 'tiles', 'DinoBackbone', 'edge_votes', 'colour_votes',
            'GradientBackbone']
 
-# %% ../../nbs/encoders/10_backbones.ipynb #72c2eed9
+# %% ../../nbs/encoders/10_backbones.ipynb #adb47067
 import itertools
 import math
 from collections.abc import Callable
@@ -19,6 +19,7 @@ from torch import Tensor
 
 from ..core import checksum
 from ._dinov2 import load_dinov2
+from ._integer_layers import integer_layers
 
 # %% ../../nbs/encoders/10_backbones.ipynb #dd1ba487
 PATCH = 14
@@ -68,7 +69,7 @@ def tiles(rows: int, columns: int) -> Tensor:
         [(y[:, None] * columns + x).flatten() for y, x in itertools.product(spans(rows), spans(columns))]
     )
 
-# %% ../../nbs/encoders/10_backbones.ipynb #923c7823
+# %% ../../nbs/encoders/10_backbones.ipynb #17d2d5f6
 class DinoBackbone:
     "DINOv2's patch tokens three quarters of the way up, and its class token at the top."
 
@@ -77,8 +78,6 @@ class DinoBackbone:
     weights = "dinov2"
 
     def __init__(self, source: str | None, device: torch.device) -> None:
-        from mentalrot.encoders._integer_layers import integer_layers  # only this backbone needs ONNX loaded
-
         self.device, self.network = device, load_dinov2(source, device)
         layers = self.network.layers
         depth = math.ceil(0.75 * len(layers))

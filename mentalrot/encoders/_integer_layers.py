@@ -6,7 +6,7 @@
 __all__ = ['Step', 'rounded_weights', 'balanced', 'simulated_linear', 'integer_linear', 'simulated_layer', 'chained',
            'integer_layers']
 
-# %% ../../nbs/encoders/09_integer_layers.ipynb #7b536da2
+# %% ../../nbs/encoders/09_integer_layers.ipynb #21523887
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -14,7 +14,6 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from ..core import in_parallel
@@ -36,23 +35,27 @@ def balanced(norm: Affine, linear: Affine) -> tuple[Tensor, Affine]:
     sizes = (gain.abs().clamp(min=1e-3) / weight.abs().amax(0).clamp(min=1e-6)).sqrt()
     return gain / sizes, (weight * sizes, bias + weight @ shift)
 
-# %% ../../nbs/encoders/09_integer_layers.ipynb #2c2c7545
+# %% ../../nbs/encoders/09_integer_layers.ipynb #f0b638f9
 class _Graph:
     "Each method adds steps, and returns the name of their result."
 
     def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        import onnx  # here, because it takes most of a second, and only the pretrained networks need it
+
+        self.onnx = onnx
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
 
     def step(self, kind: str, *inputs: str | Tensor, parts: int = 1, **settings: Any) -> Any:
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
         outputs = [f"value {len(self.nodes)}.{part}" for part in range(parts)]
-        self.nodes.append(helper.make_node(kind, names, outputs, **settings))
+        self.nodes.append(self.onnx.helper.make_node(kind, names, outputs, **settings))
         return outputs[0] if parts == 1 else outputs
 
     def constant(self, values: Tensor) -> str:
-        self.constants.append(numpy_helper.from_array(values.contiguous().numpy(), f"constant {len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"constant {len(self.constants)}"
+        self.constants.append(self.onnx.numpy_helper.from_array(values.contiguous().numpy(), name))
+        return name
 
     def linear(self, value: str, linear: Affine) -> Any:
         weight, bias = linear
@@ -81,7 +84,8 @@ class _Graph:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
-        ends = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("input", result))
+        helper, floats = self.onnx.helper, self.onnx.TensorProto.FLOAT
+        ends = ([helper.make_tensor_value_info(name, floats, None)] for name in ("input", result))
         whole = helper.make_graph(self.nodes, "layers", next(ends), next(ends), self.constants)
         versions = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         options = onnxruntime.SessionOptions()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEWEST_FRAMES', 'sampled_at', 'followed', 'ridge', 'learn_changes']
 
-# %% ../../nbs/finding/23_turning.ipynb #5ec39a47
+# %% ../../nbs/finding/23_turning.ipynb #a04c3a52
 from collections.abc import Iterable
 
 import cv2
@@ -14,7 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..core import principal_axes
+from .. import core
 from ..encoders import Backbone
 from ._cutting import on_grey
 from ._poses import cell_centres
@@ -53,7 +53,7 @@ def _before_and_after(video: np.ndarray, backbone: Backbone) -> Tensor:
     kept = (masks[:-turn].flatten(1) > 0.7) & (sampled_at(masks[turn:, ..., None], places)[..., 0] > 0.7)
     return torch.stack([patches[:-turn].flatten(1, 2)[kept], F.normalize(sampled_at(patches[turn:], places)[kept])])
 
-# %% ../../nbs/finding/23_turning.ipynb #1ae02736
+# %% ../../nbs/finding/23_turning.ipynb #d17e29a5
 def learn_changes(videos: Iterable[np.ndarray], backbone: Backbone) -> list[Tensor]:
     "The `changes` of `make_thing`, for a turn each way; from sequences of cut-outs `[frames, 112, 112, 4]`."
     pairs = [_before_and_after(video, backbone) for video in videos if len(video) >= FEWEST_FRAMES]
@@ -63,5 +63,5 @@ def learn_changes(videos: Iterable[np.ndarray], backbone: Backbone) -> list[Tens
             "each of one thing that is not thin."
         )
     before, after = torch.cat(pairs, 1)
-    axes = principal_axes(before.numpy(), 128)
+    axes = core.principal_axes(before.numpy(), 128)  # looked up only now, because it loads scikit-learn
     return [axes @ ridge(first @ axes, second - first) for first, second in ((before, after), (after, before))]
