@@ -95,7 +95,7 @@ for views in sys.argv[1:]:
 
 
 def test_memory_does_not_grow_with_the_number_of_photos(tmp_path):
-    rng, counts = np.random.default_rng(0), np.array([5_000, 50_000])
+    rng, counts = np.random.default_rng(0), np.array([2_000, 20_000])
     (tmp_path / "one").mkdir()
     for number in range(50):  # as PGM, which is the quickest to read
         Image.fromarray(rng.integers(0, 255, (96, 96), np.uint8)).save(tmp_path / "one" / f"{number}.pgm")
@@ -106,4 +106,4 @@ def test_memory_does_not_grow_with_the_number_of_photos(tmp_path):
     command = [sys.executable, "-c", PEAKS, *(tmp_path / str(count) for count in counts)]
     kilobytes = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     few, many = 1024 * np.array(kilobytes, int) - counts * 32 * 32 * 4
-    assert many < 1.5 * few
+    assert many < 1.25 * few  # the photos as they were read would add 184 MB, or 0.3

@@ -1,5 +1,6 @@
 """The package works when installed away from the checkout."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -29,34 +30,27 @@ def built_wheel(folder):
     return wheel
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_commands_run(source, project, tmp_path):
-    if source == "git" and not (ROOT / ".git").exists():
-        pytest.skip("needs a git clone")
-    target = tmp_path / "installed"
-    call(
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--target",
-        target,
-        built_wheel(tmp_path) if source == "wheel" else f"git+{ROOT.as_uri()}",
-    )
-    away = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
+def installed(source, folder):
+    "A function that runs the command in `folder`, from a copy of the package that was installed there."
+    target = folder / "installed"
+    call("-m", "pip", "install", "--no-deps", "--no-compile", "--target", target, source)
+    away = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(target)}}
     assert str(target) in call("-c", "import mentalrot; print(mentalrot.__file__)", **away)
-    command = target / "bin" / "mentalrot"
-    assert "mental rotation" in call(command, "demo", **away) and (tmp_path / "mentalrot-demo" / "turns.png").exists()
-    assert "thing 23" in call(
-        command,
-        "classify",
-        project / "orbit.mrot",
-        project / "gallery",
-        project / "queries",
-        "--report",
-        "r.html",
-        **away,
-    )
+    return functools.partial(call, target / "bin" / "mentalrot", **away)
+
+
+def test_the_commands_run_from_a_wheel(project, tmp_path):
+    command = installed(built_wheel(tmp_path), tmp_path)
+    assert "mental rotation" in command("demo") and (tmp_path / "mentalrot-demo" / "turns.png").exists()
+    files = (project / name for name in ("orbit.mrot", "gallery", "queries"))
+    assert "thing 23" in command("classify", *files, "--report", "r.html")
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git clone")
+def test_an_install_from_git_has_the_weights_and_the_templates(tmp_path):
+    command, saved = installed(f"git+{ROOT.as_uri()}", tmp_path), ROOT / "tests/saved/v2/Recogniser.mrot"
+    assert "carton" in command("find", saved, saved.with_suffix(".jpg"), "--report", "r.html")
+    assert "carton" in (tmp_path / "r.html").read_text()
 
 
 def test_nbdev_test_runs_a_notebook_or_says_what_is_missing():
