@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import mentalrot as mr
 from mentalrot.neighbours import Searcher
 
+SHORT_DUAL = mr.Descent(steps=5, sides=2, plausibility=2)  # each image that is prepared costs many descents
 KINDS = {
     "plain": {"method": "plain"},
     "network": {"method": "plain", "features": "gradients+cnn", "whiten": True, "max_steps": 3},
@@ -20,7 +21,7 @@ KINDS = {
     "dual": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "sides": 2, "features": "pca"},
     "folded": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "features": "autoencoder"},
     "plausible": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "plausibility": 2},
-    "plausible dual": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "sides": 2, "plausibility": 2},
+    "plausible dual": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "search": SHORT_DUAL},
     "auto": {"features": "gradients"},
 }
 SHORTLISTED = {  # every way to a model that has a cheap estimate
