@@ -38,6 +38,7 @@ website:
           - manual/correcting.md
           - manual/checking.md
           - manual/serving.md
+          - manual/video.md
           - manual/jobs.md
           - manual/learning.ipynb
           - manual/choosing.md

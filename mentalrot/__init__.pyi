@@ -43,6 +43,9 @@ from .finding import Photo as Photo
 from .finding import RunnerUp as RunnerUp
 from .finding import Calibration as Calibration
 from .finding import find_in_files as find_in_files
+from .finding import find_in_stream as find_in_stream
+from .finding import TrackSummary as TrackSummary
+from .finding import summarise_tracks as summarise_tracks
 from .finding import calibrate_threshold as calibrate_threshold
 from .finding import count_things as count_things
 from .finding import Check as Check

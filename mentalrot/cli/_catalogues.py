@@ -36,11 +36,11 @@ def load_catalogue(path: str, args: argparse.Namespace) -> "finding.Recogniser":
     recogniser.device, recogniser.verbose, recogniser.model = args.device, True, args.model or recogniser.model
     return with_outline_model(recogniser, args)
 
-# %% ../../nbs/cli/03b_catalogues.ipynb #1307b60a
-def add_searching(parser: argparse.ArgumentParser) -> None:
+# %% ../../nbs/cli/03b_catalogues.ipynb #2b0c47f2
+def add_searching(parser: argparse.ArgumentParser, photos: str = "a picture, a video, or a folder") -> None:
     add = parser.add_argument
     add("catalogue", metavar="CATALOGUE")
-    add("photos", metavar="PHOTOS", help="a picture, a video, or a folder")
+    add("photos", metavar="PHOTOS", help=photos)
     add("--upright", action="store_true", help="try only rolls of up to about 45 degrees")
     add("--threshold", type=float, metavar="SCORE", help="list what scores this or more (default: the catalogue's)")
     add("--shortlist", type=positive_integer, metavar="N", help="in a large catalogue, how many things to search for")

@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['add_commands', 'find']
 
-# %% ../../nbs/cli/04b_find.ipynb #40ee582b
+# %% ../../nbs/cli/04b_find.ipynb #7e2fd831
 import argparse
 import functools
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from .. import core, finding, io, reports
@@ -18,15 +20,18 @@ from ._arguments import Commands, add_command, add_styles
 from ._catalogues import add_searching, searching_catalogue
 from ._output import print_records, tell, write_out
 
-# %% ../../nbs/cli/04b_find.ipynb #327316cc
+# %% ../../nbs/cli/04b_find.ipynb #8a21b4f5
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "find", "box and name the enrolled things in photos and video", find)
-    add_searching(parser)
+    add_searching(parser, "a picture, a video, a folder, camera:N, or an RTSP or HTTP address")
     add = parser.add_argument
     add("--counts", action="store_true", help="print how many of each thing each photo shows, with zeros")
     add("--all", action="store_true", help="add each thing's best place, however weak")
     add("--only", nargs="+", metavar="LABEL", help="seek only these things")
     add("--every-frame", action="store_true", help="search each frame of a video, and follow nothing in between")
+    add("--tracks", action="store_true", help="print a summary of each track of a video, in place of its frames")
+    add("--seconds", type=float, metavar="N", help="stop a camera or a stream after this long")
+    add("--reconnect", type=float, metavar="SECONDS", help="how long to try a lost stream again (default: 60), or inf")
     add_styles(
         parser, coco="a COCO data set, for annotation tools", jsonl="a line of JSON for each photo as it is ready"
     )
@@ -34,8 +39,21 @@ def add_commands(commands: Commands) -> None:
     add("--draw", metavar="DIR", help="also write each photo or video with its boxes and outlines")
     add("--resume", metavar="FILE.jsonl", help="keep each answer in this file, and don't search again what it holds")
 
-# %% ../../nbs/cli/04b_find.ipynb #243fcfef
+# %% ../../nbs/cli/04b_find.ipynb #8c115108
+def _check_live(args: argparse.Namespace, shared: bool) -> None:
+    if args.report or args.draw or args.resume or args.style == "coco" or shared:
+        raise ValueError("A camera or a stream cannot go with --report, --draw, --resume, --coco or torchrun.")
+    if args.style in ("json", "csv") and args.seconds is None:
+        raise ValueError(f"--{args.style} waits for the end, so a stream needs --seconds. Or leave out --{args.style}.")
+
+
 def _check_find(args: argparse.Namespace, shared: bool) -> None:
+    if args.tracks and (args.counts or args.style == "coco"):
+        raise ValueError("--tracks prints a table of its own, so it cannot go with --counts or --coco.")
+    if io.is_stream(args.photos):
+        return _check_live(args, shared)
+    if args.seconds is not None or args.reconnect is not None:
+        raise ValueError("--seconds and --reconnect are for a camera or a stream.")
     io.check_readable(args.photos)
     if args.counts and args.style == "coco":
         raise ValueError("--counts prints a table, so it cannot go with --coco.")
@@ -48,16 +66,34 @@ def _check_find(args: argparse.Namespace, shared: bool) -> None:
     if args.resume and os.path.exists(args.resume) and os.path.samestat(os.stat(args.resume), os.fstat(1)):
         raise ValueError(f"{args.resume}: --resume writes this file itself. Send the output elsewhere.")
 
-# %% ../../nbs/cli/04b_find.ipynb #4a774baa
-def _print(photos: Iterable["finding.Photo"], labels: list[str], args: argparse.Namespace) -> None:
+# %% ../../nbs/cli/04b_find.ipynb #74379188
+def _print_lines(lines: Iterable[dict], args: argparse.Namespace) -> None:
+    for line in lines:
+        try:
+            write_out(json.dumps(line) + "\n")
+        except BrokenPipeError:  # later lines go nowhere, but files that were asked for are still written
+            if not (args.report or args.draw or args.resume):
+                raise
+
+
+def _print_tracks(photos: Iterable["finding.Photo"], args: argparse.Namespace) -> None:
+    records = map(asdict, finding.summarise_tracks(photos))
     if args.style == "jsonl":
+        return _print_lines(records, args)
+    rows = list(records)
+    for row in rows if args.style != "json" else ():
+        row |= dict(zip(("left", "top", "right", "bottom"), row.pop("box"), strict=True))
+    if core.ProcessGroup().rank == 0:
+        print_records(rows, args.style)
+
+
+def _print(photos: Iterable["finding.Photo"], labels: list[str], args: argparse.Namespace) -> None:
+    if args.tracks:
+        _print_tracks(photos, args)
+    elif args.style == "jsonl":
         for photo in photos:
             lines = reports.count_records(photo, labels) if args.counts else [finding.photo_record(photo, stamped=True)]
-            try:
-                write_out("".join(json.dumps(line) + "\n" for line in lines))
-            except BrokenPipeError:  # later lines go nowhere, but files that were asked for are still written
-                if not (args.report or args.draw or args.resume):
-                    raise
+            _print_lines(lines, args)
     elif args.counts:
         if records := [record for photo in photos for record in reports.count_records(photo, labels)]:
             print_records(records if args.style == "json" else reports.flat_rows(records), args.style)
@@ -68,16 +104,29 @@ def _print(photos: Iterable["finding.Photo"], labels: list[str], args: argparse.
             rows = records if args.style == "json" else reports.found_rows(records, for_eye=args.style == "table")
             print_records(rows, args.style)
 
+# %% ../../nbs/cli/04b_find.ipynb #3e0a12a3
+def _live(recogniser: "finding.Recogniser", args: argparse.Namespace, options: dict) -> Iterator["finding.Photo"]:
+    "What was found is still printed after Ctrl-C, which is the usual end of a stream, and after a loss."
+    options |= {"seconds": args.seconds, "reconnect": io.RECONNECT if args.reconnect is None else args.reconnect}
+    with core.Problems() as problems, suppress(KeyboardInterrupt):
+        try:
+            yield from finding.find_in_stream(recogniser, args.photos, **options)
+        except ConnectionError as error:
+            problems.append(str(error))
+
 
 def find(args: argparse.Namespace) -> None:
     group = core.ProcessGroup()
     _check_find(args, group.size > 1)
     recogniser = searching_catalogue(args)
-    options = {name: getattr(args, name) for name in ("all", "only", "upright", "every_frame", "skip_unreadable")}
-    job = finding.Job(recogniser, args.photos, journal=args.resume, **options)
-    if args.draw:
-        stems = reports.drawing_stems(job.files, Path(args.photos), Path(args.draw))
-    photos = job.run(functools.partial(reports.drawing, stems=stems) if args.draw else iter)
+    options = {name: getattr(args, name) for name in ("all", "only", "upright", "every_frame")}
+    if io.is_stream(args.photos):
+        photos, args.style = _live(recogniser, args, options), "jsonl" if args.style == "table" else args.style
+    else:
+        job = finding.Job(recogniser, args.photos, journal=args.resume, skip_unreadable=args.skip_unreadable, **options)
+        if args.draw:
+            stems = reports.drawing_stems(job.files, Path(args.photos), Path(args.draw))
+        photos = job.run(functools.partial(reports.drawing, stems=stems) if args.draw else iter)
     sought = [io.normal_name(label) for label in args.only or recogniser.labels]
     if args.report:
         photos = reports.reporting(recogniser, photos, args.report, sought)

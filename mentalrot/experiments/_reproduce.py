@@ -11,11 +11,12 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-# %% ../../nbs/experiments/15_reproduce.ipynb #2c3b6eec
+# %% ../../nbs/experiments/15_reproduce.ipynb #40b7943b
 EXPERIMENTS = {
     "photos": "finding things in real photos, beside SAM's masks named by DINOv2",
     "comparison": "training find's comparison on rendered things, and its reliability on others",
     "corrections": "the errors on other photos, before and after five corrections",
+    "video": "following a thing through a real video and composed ones, and the cost of a frame",
     "one-view": "learning from other things' videos how patches turn",
     "turntable": "COIL-20 from folders of PNGs, on objects that training saw",
     "unseen": "every method, on objects that training never saw",

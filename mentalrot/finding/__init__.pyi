@@ -31,9 +31,6 @@ from ._shortlist import LONGEST_SHORTLIST as LONGEST_SHORTLIST
 from ._shortlist import SHORTLIST as SHORTLIST
 from ._shortlist import shortlist as shortlist
 from ._shortlist import stack_prototypes as stack_prototypes
-from ._tracking import Track as Track
-from ._tracking import is_cut as is_cut
-from ._tracking import small_grey as small_grey
 from ._turning import followed as followed
 from ._turning import learn_changes as learn_changes
 from ._turning import ridge as ridge
@@ -100,3 +97,6 @@ from ._calibrating import calibrate_threshold as calibrate_threshold
 from ._catalogue import Catalogue as Catalogue
 from ._revising import held as held
 from ._revising import revised as revised
+from ._live import find_in_stream as find_in_stream
+from ._summaries import TrackSummary as TrackSummary
+from ._summaries import summarise_tracks as summarise_tracks

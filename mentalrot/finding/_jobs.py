@@ -114,7 +114,7 @@ class Job:
         """
         return _run(self, stage)
 
-# %% ../../nbs/finding/37_jobs.ipynb #49968d17
+# %% ../../nbs/finding/37_jobs.ipynb #fdd31552
 def _searched(
     job: Job, search: Search, name: str, share: dict[Path, list[Photo]], group: ProcessGroup
 ) -> Iterator[Photo]:
@@ -123,7 +123,7 @@ def _searched(
         for number, (file, done) in enumerate(share.items(), 1):
             bar.set_postfix_str(f"file {number} of {len(share)}", refresh=False)
             with problems.noting(file, file != root, job.skip_unreadable):
-                photos = search_file(search, file, job.every_frame, done)
+                photos = search_file(search, file, None if job.every_frame else job.recogniser._backbone(), done)
                 for photo in with_stamps(photos, name, file_checksum(file, root)):
                     bar.update()
                     yield photo

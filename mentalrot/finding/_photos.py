@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DRAWING_MARK', 'Photo', 'is_drawn', 'photo_files', 'search_file', 'find_in_files']
 
-# %% ../../nbs/finding/35_photos.ipynb #dcfb53da
+# %% ../../nbs/finding/35_photos.ipynb #fbb065d9
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,9 @@ import numpy as np
 from PIL import JpegImagePlugin
 
 from ..core import Problems, progress
-from ._following import SEARCH_EVERY, Follower
+from ..encoders import Backbone
+from ._bridging import bridged
+from ._following import Follower
 from ._found import LONGEST, MOST_SEARCHED, Found, Search, opaque_pixels
 from ._poses import limited
 from ._recogniser import Recogniser
@@ -60,10 +62,9 @@ def photo_files(root: Path, skip_unreadable: bool = False) -> list[Path]:
     "`root` if it is a file; otherwise the files below it that are to be searched."
     return [file for file in media_files(root, skip_unreadable) if file == root or not is_drawn(file)]
 
-# %% ../../nbs/finding/35_photos.ipynb #69028273
-def search_file(search: Search, file: Path, every_frame: bool, done: Iterable[Photo] = ()) -> Iterator[Photo]:
-    "Each picture of one file that comes after those that are `done`."
-    follower, last_done = Follower(search, str(file), 0 if every_frame else SEARCH_EVERY), -1
+# %% ../../nbs/finding/35_photos.ipynb #ab2b0035
+def _answered(search: Search, file: Path, backbone: Backbone | None, done: Iterable[Photo]) -> Iterator[Photo]:
+    follower, last_done = Follower(search, str(file), backbone), -1
     for photo in done:
         if photo.frame is None:
             return
@@ -80,7 +81,13 @@ def search_file(search: Search, file: Path, every_frame: bool, done: Iterable[Ph
                 str(file), found, picture.size, picture.number, picture.time, searched, limited(pixels, LONGEST)
             )
 
-# %% ../../nbs/finding/35_photos.ipynb #19831bb2
+
+def search_file(search: Search, file: Path, backbone: Backbone | None, done: Iterable[Photo] = ()) -> Iterator[Photo]:
+    "Each picture of one file that comes after those that are `done`. Without a `backbone`, nothing is followed."
+    photos = _answered(search, file, backbone, done)
+    return bridged(photos) if backbone else photos
+
+# %% ../../nbs/finding/35_photos.ipynb #e2036142
 def find_in_files(
     recogniser: Recogniser,
     photos: PathLike | Iterable[PathLike],
@@ -94,7 +101,7 @@ def find_in_files(
 ) -> Iterator[Photo]:
     """A `Photo`, as soon as it is ready, for each picture and each frame in a file, a folder or a list of files.
 
-    A video is searched about once a second, and things are followed in between, unless `every_frame` is set.
+    A video is searched when something new shows, and things are followed in between, unless `every_frame` is set.
     What an earlier call has `done` is skipped, and a video goes on from there with its `track` numbers.
     A file that is damaged, or too large for memory, is named in a `ValueError` after all the others have been given.
     """
@@ -103,11 +110,11 @@ def find_in_files(
     search, earlier = recogniser._search(all, only, upright), defaultdict[Path, list[Photo]](list)
     for photo in done:
         earlier[Path(photo.path)].append(Photo(photo.path, photo.found, photo.size, photo.frame, photo.time))
-    any_read = bool(earlier)
+    any_read, backbone = bool(earlier), None if every_frame else recogniser._backbone()
     with Problems() as problems:
         for file in progress(files, "finding", recogniser.verbose, unit="file"):
             with problems.noting(file, file != root, skip_unreadable):
-                for photo in search_file(search, file, every_frame, earlier.get(file, ())):
+                for photo in search_file(search, file, backbone, earlier.get(file, ())):
                     any_read = True
                     yield photo
     if root and not any_read:

@@ -78,7 +78,7 @@ class Seeker(Corrector):
         settings = self.threshold, self.shortlist, repr(self.stages), str(self.outline_model)
         return json.dumps([self._identity, weights, settings, things])
 
-# %% ../../nbs/finding/34_recogniser.ipynb #1935d3b6
+# %% ../../nbs/finding/34_recogniser.ipynb #6bf5abf5
 class Recogniser(Seeker):
     """Is shown each thing once, and then boxes and names it in photos and video. Threads may share one.
 
@@ -106,9 +106,9 @@ class Recogniser(Seeker):
     ) -> Callable[[Any, float], list[Found]]:
         """A function of a live frame and its time in seconds, which gives what `find` would, with a `track` for each.
 
-        It searches about once a second, and follows the things in between. Each stream needs its own.
+        It searches when something new shows, and follows the things in between. Each stream needs its own.
         """
-        follower = Follower(self._search(all, only, upright), "The frame")
+        follower = Follower(self._search(all, only, upright), "The frame", self._backbone())
 
         def update(frame: Any, time: float) -> list[Found]:
             image = as_image(frame)

@@ -35,3 +35,6 @@ from ._plots import Plot as Plot
 from ._plots import image_grid as image_grid
 from ._plots import to_picture as to_picture
 from ._plots import write_animation as write_animation
+from ._streams import RECONNECT as RECONNECT
+from ._streams import Stream as Stream
+from ._streams import is_stream as is_stream
