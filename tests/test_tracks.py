@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageFilter
 from scenes import THINGS
 
-from mentalrot import Found, Recogniser
+from mentalrot import Found, Photo, Recogniser, summarise_tracks
 from mentalrot.experiments._scenes import cluttered_scene, prepared
 from mentalrot.finding import Placement, Region, angle_between, box_overlap, moved
 from mentalrot.finding._following import LONGEST_WAIT, MEMORY, Follower
@@ -98,6 +98,12 @@ def test_a_thing_that_vanishes_is_searched_for_at_once_and_keeps_its_number_for_
     stage.show()
     stage.number += MEMORY
     assert numbers(stage.show(("carton", 160, 120))) == [2] and len(stage.follower.tracks) == 1
+
+
+def test_a_long_wait_between_two_frames_ends_no_track():
+    stage = Stage(1 / (3 * MEMORY))
+    photos = [Photo("a", stage.show(("carton", 160, 120)), SIZE, number, number / stage.rate) for number in range(2)]
+    assert [(each.track, each.frames) for each in summarise_tracks(photos)] == [(1, 2)]
 
 
 def test_a_jump_is_caught_in_the_same_frame():

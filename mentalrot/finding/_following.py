@@ -218,7 +218,7 @@ class _Searching(_Moving):
         self._weak = [each for each in answers if not each.listed]
         self._searched_at = self._checked_at = shot.time
 
-# %% ../../nbs/finding/33_following.ipynb #ff20f984
+# %% ../../nbs/finding/33_following.ipynb #2d526bcf
 class Follower(_Searching):
     """Searches a video now and then, and between searches follows what it found.
 
@@ -240,7 +240,8 @@ class Follower(_Searching):
     def update(self, image: np.ndarray, size: tuple[int, int], time: float) -> list[Found]:
         "What is in the next frame. `image` is RGB, and `size` is the frame's full width and height."
         shot, before = Shot(image, size, time), self._shot
-        self._shot, self.tracks = shot, [each for each in self.tracks if abs(time - each.time) < MEMORY]
+        self._shot = shot
+        self.tracks = [each for each in self.tracks if (each.seen and each.hold) or abs(time - each.time) < MEMORY]
         if self.backbone is None or before is None or time < before.time or size != before.size:
             self._regained_at = self._hurried_at = -math.inf
             for track in self.tracks:

@@ -14,7 +14,7 @@ from ._found import Found
 from ._photos import Photo
 from ._poses import Box
 
-# %% ../../nbs/finding/45_summaries.ipynb #ea94fbd9
+# %% ../../nbs/finding/45_summaries.ipynb #4d393128
 @dataclass(frozen=True)
 class TrackSummary:
     """One instance in the video `photo`, from `start` to `end` in seconds.
@@ -57,8 +57,10 @@ def summarise_tracks(photos: Iterable[Photo]) -> Iterator[TrackSummary]:
     tracks: dict[int, _Open] = {}
     try:
         for count, photo in enumerate(photos):
+            listed = {found.track for found in photo.found}
             for number, each in list(tracks.items()):
-                if each.summary.photo != photo.path or (photo.time or 0) - each.summary.end > 2 * MEMORY:
+                ended = number not in listed and (photo.time or 0) - each.summary.end > 2 * MEMORY
+                if ended or each.summary.photo != photo.path:
                     yield tracks.pop(number).summary
             for found in photo.found:
                 if found.track:
