@@ -7,6 +7,7 @@ import os
 import re
 
 import pytest
+import yaml
 from notebook_runner import run_notebook
 from support import ROOT
 
@@ -108,3 +109,9 @@ def test_a_cell_is_one_step():
 def test_no_stored_output_shows_a_warning_or_a_folder_of_the_machine_that_ran_it():
     shown = [(name, "".join(each.get("text", ""))) for name, _, outputs in code_cells() for each in outputs]
     assert not [name for name, text in shown if re.search(r"Warning: |site-packages|(?<!\w)/(tmp|home|root)/", text)]
+
+
+def test_a_figure_s_description_is_text_to_quarto():
+    "It is YAML, so a colon needs quotes. The site's build would say so only after minutes."
+    lines = [line for _, source, _ in code_cells() for line in re.findall(r"^#\| (fig-alt:.*)", source, re.M)]
+    assert len(lines) > 40 and all(isinstance(yaml.safe_load(line)["fig-alt"], str) for line in lines)
