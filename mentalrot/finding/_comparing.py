@@ -82,7 +82,7 @@ def likely_rows(crop: Crop, queries: Mapping[int, Query], proposal: Proposal, th
 def _batched(evidence: Sequence[Evidence]) -> Evidence:
     return Evidence(*map(torch.stack, zip(*evidence, strict=True)))
 
-# %% ../../nbs/finding/17_comparing.ipynb #54e1abea
+# %% ../../nbs/finding/17_comparing.ipynb #1bccf257
 @dataclass(frozen=True)
 class GatedComparer:
     "Aligns the likely views, and has the gated `network` judge the best. None is the one that comes with the package."
@@ -106,9 +106,12 @@ class GatedComparer:
             crops = [glance.crops[0], describe_crop(scene, pose, kept)]
         else:
             crops = [describe_crop(scene, pose)]
+        aligned = self._aligned(scene, queries, proposal, crops[-1])
+        if not glance:  # it only has to say whether anything is there
+            aligned = [each for place, each in enumerate(aligned) if not place or each[0] == proposal.thing]
         views = [
             (queries[number], row, *self._refined(queries[number], row, pose, region, glance is not None))
-            for number, row, pose in self._aligned(scene, queries, proposal, crops[-1])
+            for number, row, pose in aligned
         ]
         evidence = [gather(query, row, pose, crops, region, agreeing) for query, row, pose, agreeing in views]
         with torch.no_grad():

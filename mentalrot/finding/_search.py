@@ -25,7 +25,7 @@ from ._scene import Describer, PatchDescriber, Query, Scene, on_all_cores
 from ._seeding import SeedProposer
 from ._zooming import Zoom
 
-# %% ../../nbs/finding/20_search.ipynb #c24de3e9
+# %% ../../nbs/finding/20_search.ipynb #11047b8f
 @dataclass(frozen=True)
 class Stages:
     "How a photo is searched: the five stages, and when to stop."
@@ -37,12 +37,12 @@ class Stages:
     decider: Decider = OneNameDecider()
     zoom: Zoom = Zoom()
     promising: float = 0.04  # the probability at which a glance earns a second look
-    sure: float = 0.9  # the probability at which an object needs no more looks
+    sure: float = 0.85  # the probability at which an object needs no more looks
     usual_things: int = 8  # a proposer's patience is for this many, and grows with their square root
     batch: int = 4  # places that are looked at side by side
     most_places: int = 600
 
-# %% ../../nbs/finding/20_search.ipynb #07a13740
+# %% ../../nbs/finding/20_search.ipynb #77a051bc
 def _is_repeat(first: Proposal, second: Proposal) -> bool:
     if first.thing != second.thing or (first.region is None) != (second.region is None):
         return False
@@ -59,17 +59,28 @@ class _Progress:
     queries: Mapping[int, Query]
     proposals: list[Proposal] = field(default_factory=list)
     revisited: list[Proposal] = field(default_factory=list)
-    glances: list[Candidate] = field(default_factory=list)
-    looks: list[Candidate] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
+    found: list[Candidate] = field(default_factory=list)  # the best look at each object that is likelier than not
 
-    def found(self, probability: float) -> list[Region]:
-        return [each.region for each in self.looks if each.probability > probability]
+    def note(self, looks: Sequence[Candidate]) -> bool:
+        "Whether some second looks find a new object."
+        count = len(self.found)
+        self.candidates += looks
+        for each in (each for each in looks if each.probability > 0.5):
+            same = [other for other in self.found if shared_area(each.region, other.region)[0] > 0.3]
+            if all(each.odds > other.odds for other in same):
+                self.found = [other for other in self.found if other not in same] + [each]
+        return len(self.found) > count
+
+    def copies(self, thing: int) -> int:
+        return sum(each.thing == thing for each in self.found)
 
     def is_free(self, point: np.ndarray) -> bool:
-        return not any(each.holds(point) for each in self.found(0.5))
+        return not any(each.region.holds(point) for each in self.found)
 
     def is_settled(self, region: Region) -> bool:
-        return any(shared_area(region, each)[1] > 0.6 for each in self.found(self.stages.sure))
+        sure = (each.region for each in self.found if each.probability > self.stages.sure)
+        return any(shared_area(region, each)[1] > 0.6 for each in sure)
 
     def fresh(self, proposals: Iterator[Proposal], upright: bool) -> Iterator[Proposal]:
         for each in proposals:
@@ -80,7 +91,7 @@ class _Progress:
                     self.proposals.append(each)
                     yield each
 
-# %% ../../nbs/finding/20_search.ipynb #604c737a
+# %% ../../nbs/finding/20_search.ipynb #b87a872d
 def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None, outliner: Outliner) -> Proposal:
     "The proposal for a second look. `known` is the region that the first proposal came with."
     thing, row, pose = query.thing, glance.row, glance.pose
@@ -90,22 +101,21 @@ def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None
     if not regions:
         return Proposal(glance.thing, row, fitted_to_colours(thing.picture(row), scene.pyramid, pose))
     region = max(
-        regions, key=lambda each: each.quality + each.stability + np.dot(shared_area(each, shape), (1, 0.5, 0))
+        regions, key=lambda each: each.quality + 0.8 * each.stability + np.dot(shared_area(each, shape), (0.5, 0, 0.9))
     )
     is_exact = bool(pose[2, :2].any())  # only keypoints give perspective
     return Proposal(glance.thing, row, pose if is_exact else snapped(thing, row, pose, region, 0.6), region)
 
-# %% ../../nbs/finding/20_search.ipynb #47779b89
+# %% ../../nbs/finding/20_search.ipynb #3bad4438
 def _look_at(scene: Scene, batch: list[Proposal], progress: _Progress) -> bool:
     "Whether a batch of proposals finds a new object."
-    stages, queries, before = progress.stages, progress.queries, progress.found(0.5)
-
+    stages, queries = progress.stages, progress.queries
     glances, chosen = on_all_cores(lambda each: stages.comparer.compare(scene, queries, each), batch), []
     for proposal, some in zip(batch, glances, strict=True):
         best = max(some, key=lambda each: each.odds)
         again = Proposal(best.thing, best.row, best.pose, proposal.region)
         if best.probability < stages.promising or progress.is_settled(best.region):
-            progress.glances += some
+            progress.candidates += some
         elif not any(_is_repeat(again, other) for other in progress.revisited):
             progress.revisited.append(again)
             chosen.append((best, proposal.region))
@@ -114,9 +124,7 @@ def _look_at(scene: Scene, batch: list[Proposal], progress: _Progress) -> bool:
         proposal = outlined(scene, queries[glance.thing], glance, known, stages.outliner)
         return stages.comparer.compare(scene, queries, proposal, glance)
 
-    progress.looks += itertools.chain(*on_all_cores(lambda pair: look_again(*pair), chosen))
-    new = progress.found(0.5)[len(before) :]
-    return any(all(shared_area(each, other)[0] < 0.3 for other in before) for each in new)
+    return progress.note(list(itertools.chain(*on_all_cores(lambda pair: look_again(*pair), chosen))))
 
 
 def search_scene(
@@ -124,7 +132,7 @@ def search_scene(
 ) -> list[Candidate]:
     "Draw from each proposer for as long as it finds new objects. The `queries` that are not `sought` are rivals."
     progress, outline = _Progress(stages, queries), functools.partial(stages.outliner.outline, scene)
-    hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free)
+    hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free, progress.copies)
     effort = math.sqrt(max(len(sought), 4) / stages.usual_things)
     for proposer in stages.proposers:
         proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0
@@ -132,4 +140,4 @@ def search_scene(
             if not (batch := list(itertools.islice(proposals, stages.batch))):
                 break
             in_vain = 0 if _look_at(scene, batch, progress) else in_vain + len(batch)
-    return progress.looks + progress.glances
+    return progress.candidates

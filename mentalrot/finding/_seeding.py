@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['WINDOWS', 'heat', 'best_pose', 'SeedProposer']
 
-# %% ../../nbs/finding/11_seeding.ipynb #b7b196a6
-import heapq
+# %% ../../nbs/finding/11_seeding.ipynb #c6749a1c
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,21 +17,27 @@ from torch import Tensor
 
 from ._outlining import Prompt
 from ._poses import resized, similarity
-from ._proposing import UPRIGHT, Hunt, Proposal
+from ._proposing import UPRIGHT, Hunt, Proposal, in_turns
 from ._regions import ANGLE_ROLLS, Region, shape_fits, shared_area
 from ._scene import Query, on_all_cores
 from ._templates import CELLS, ROLLS
 from ._things import SILHOUETTE
 
-# %% ../../nbs/finding/11_seeding.ipynb #2e3466b6
-def heat(hunt: Hunt) -> Tensor:
-    "`[things, rows, columns]`"
-    scene, patches = hunt.scene, hunt.scene.patches[0]
-    typical = torch.tensor(np.concatenate([each.thing.prototypes for each in hunt.queries])).float()
-    features, colours = typical.tensor_split([-6], 1)
-    likeness = scene.whitening.whitened(patches) @ scene.whitening.whitened(features).T + patches @ features.T
-    likeness = likeness + 1.4 * (scene.colours @ colours.T - colours.norm(dim=1))
-    return likeness.unflatten(2, (len(hunt.queries), -1)).amax(3).permute(2, 0, 1)
+# %% ../../nbs/finding/11_seeding.ipynb #ea67663b
+def heat(hunt: Hunt, most: int = 160) -> Tensor:
+    "`[things, rows, columns]`, from up to `most` patches of each thing."
+    scene, whitened = hunt.scene, hunt.scene.whitening.whitened
+    seen = torch.cat([whitened(scene.patches[0]), 0.5 * scene.patches[0]], 2)
+
+    def of(query: Query) -> Tensor:
+        masks, colours = query.masks[::2], torch.tensor(query.thing.prototypes[:, -6:]).float()
+        solid = query.patches[::2][masks > 0.5 * masks.max()]
+        own = solid[:: 1 + len(solid) // most] @ query.basis.T
+        nearest = (seen @ torch.cat([whitened(own), own], 1).T).topk(1 + len(own) // 10, sorted=False).values
+        return nearest.mean(2) + (scene.colours @ colours.T - colours.norm(dim=1)).amax(2)
+
+    heats = torch.stack(on_all_cores(of, hunt.queries))
+    return heats - 0.6 * heats.sum(0) / max(len(heats), 4)
 
 # %% ../../nbs/finding/11_seeding.ipynb #80d051a8
 WINDOWS = [np.eye(3), *(similarity(0.35 * x, 0.35 * y, 1.35, 0) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))]
@@ -52,13 +57,13 @@ def best_pose(query: Query, region: Region, upright: bool) -> tuple[float, Propo
     pose = windows[window] @ similarity(0, 0, 1, ANGLE_ROLLS[roll])
     return float(shapes[window, row, roll]), Proposal(query.number, int(row), pose, region)
 
-# %% ../../nbs/finding/11_seeding.ipynb #7ddd3ad1
+# %% ../../nbs/finding/11_seeding.ipynb #022d4e1a
 @dataclass(frozen=True)
 class SeedProposer:
     "Grows the patches that are most like each thing into regions, and fits a view to the best of them."
 
     patience: int = 12
-    discount: float = 0.06  # from a thing's heat, for each of its seeds that went before, so that things take turns
+    discount: float = 0.08  # from a seed's heat
     batch: int = 4
     most_misses: int = 12  # seeds in a row that give no new region
 
@@ -66,21 +71,20 @@ class SeedProposer:
         if hunt.scene.embedding is None:
             return
         heats, grown, misses = heat(hunt), list[Proposal](), 0
-        streams = [self._seeds(hunt, number, each) for number, each in enumerate(heats)]
-        seeds = (each for each in heapq.merge(*streams, key=lambda seed: -seed[0]) if hunt.is_free(each[2]))
+        streams = {query.number: self._seeds(hunt, place, heats[place]) for place, query in enumerate(hunt.queries)}
+        seeds = (each for each in in_turns(streams, hunt, self.discount) if hunt.is_free(each[1]))
         while misses < self.most_misses and (batch := list(itertools.islice(seeds, self.batch))):
-            for some in on_all_cores(lambda seed: self._grown(hunt, heats, *seed[1:]), batch):
+            for some in on_all_cores(lambda seed: self._grown(hunt, heats, *seed), batch):
                 fresh = [each for each in some if not any(_is_same(each, other) for other in grown)]
                 misses, grown = 0 if fresh else misses + 1, grown + fresh
                 yield from fresh
 
-    def _seeds(self, hunt: Hunt, number: int, heats: Tensor) -> Iterator[tuple[float, int, np.ndarray]]:
+    def _seeds(self, hunt: Hunt, number: int, heats: Tensor) -> Iterator[tuple[float, tuple[int, np.ndarray]]]:
         smooth = heats + F.avg_pool2d(heats[None], 3, 1, 1, count_include_pad=False)[0]
         rows, columns = (smooth == F.max_pool2d(smooth[None], 3, 1, 1)[0]).nonzero().T
         values, order = (smooth[rows, columns] / 2).sort(descending=True, stable=True)
         points = (torch.stack([columns, rows], 1)[order].numpy() + 0.5) * hunt.scene.pixels_per_patch
-        free = ((value, point) for value, point in zip(values.tolist(), points, strict=True) if hunt.is_free(point))
-        return ((value - self.discount * min(rank, 4), number, point) for rank, (value, point) in enumerate(free))
+        return ((value, (number, at)) for value, at in zip(values.tolist(), points, strict=True) if hunt.is_free(at))
 
     def _grown(self, hunt: Hunt, heats: Tensor, number: int, point: np.ndarray) -> list[Proposal]:
         width, height = hunt.scene.size

@@ -78,9 +78,9 @@ def _closer_looks(photo: Pyramid, patch: float, things: list[Thing], known: list
         if not any(each.probability > 0.5 for each in new):
             return
 
-# %% ../../nbs/finding/24_whole_photo.ipynb #108f2eea
+# %% ../../nbs/finding/24_whole_photo.ipynb #a834fb87
 def _guess(scene: Scene, thing: Thing, number: int, upright: bool) -> Candidate:
-    hunt = Hunt(scene, [Query(scene, thing, number)], upright, lambda prompt: [], lambda point: True)
+    hunt = Hunt(scene, [Query(scene, thing, number)], upright)
     _, row, pose, _ = next(TemplateProposer().propose(hunt))
     region = silhouette(thing, row, pose)
     return Candidate(number, row, pose, -np.inf, region, region.box, 0, np.zeros((0, 2)))
