@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['HELD_OUT', 'STAGES', 'EXPERIMENT']
 
-# %% ../../nbs/experiments/34_comparison.ipynb #3617fa12
+# %% ../../nbs/experiments/34_comparison.ipynb #efe53c2e
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +17,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 
-from ..core import blocks, check_number, progress
+from ..core import blocks, check_choice, check_number, progress
 from ._running import Experiment, Run
 from ._training import Examples, Lesson, batch_of, examples, fit_comparison, joined
 from ._training_scenes import episode, fetch_public_data
-from ..finding import Evidence, GatedComparison, Recogniser, Stages, Verdict
+from ..finding import Evidence, GatedComparer, GatedComparison, Recogniser, Stages, Verdict, shipped_comparison
 from ..io import Plot, write_whole
 
-# %% ../../nbs/experiments/34_comparison.ipynb #c2045b50
+# %% ../../nbs/experiments/34_comparison.ipynb #65938ba4
 HELD_OUT = 10  # every tenth episode
 STAGES = Stages(promising=0.015)  # more second looks than usual, to learn from
 
@@ -52,14 +52,16 @@ def _episode(run: Run, seed: int, network: GatedComparison, folder: Path | None)
 
 
 def _undecided() -> GatedComparison:
-    "A network that finds every place promising and none sure, for the first round."
+    "A network that finds every place promising and none sure."
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         network = GatedComparison().eval().requires_grad_(False)
-    network.get_parameter("odds.2.bias").fill_(-2)
+    for name in ("odds.2", "linear"):
+        network.get_parameter(f"{name}.weight").zero_()
+        network.get_parameter(f"{name}.bias").fill_(-2)
     return network
 
-# %% ../../nbs/experiments/34_comparison.ipynb #bcadd01f
+# %% ../../nbs/experiments/34_comparison.ipynb #cc24a806
 def _cues(evidence: Evidence) -> np.ndarray:
     mask = evidence.maps[..., :1].float()
     return torch.cat([(evidence.maps * mask).sum(1) / mask.sum(1), evidence.facts], 1).numpy()
@@ -85,8 +87,10 @@ def _measure(run: Run, network: GatedComparison, training: Examples, held_out: E
     parts = [network(batch_of((evidence, truth), each)[0]) for each in blocks(len(truth.right), 512)]
     verdict, right = Verdict(*map(torch.cat, zip(*parts, strict=True))), (truth.right > 0.5).numpy()
     linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)).fit(_cues(known), taught.right > 0.5)
+    scores = GatedComparer().odds(verdict).sigmoid().numpy()
     for name, probabilities, growth in (
-        ("gated network", verdict.odds.sigmoid().numpy(), verdict.growth),
+        ("gated network", verdict.opinions.mean(1).sigmoid().numpy(), verdict.growth),
+        ("the same, as set for real photos", scores, verdict.growth),
         ("linear cues, and the outline's box", linear.predict_proba(_cues(evidence))[:, 1], 0),
     ):
         figures = {
@@ -97,19 +101,21 @@ def _measure(run: Run, network: GatedComparison, training: Examples, held_out: E
         run.record_row("On things never seen", name, figures)
     for name, (_, lessons) in {"training": training, "held out": held_out}.items():
         run.record_row("Candidates", name, {"all": len(lessons.right), "right": float((lessons.right > 0.5).sum())})
-    run.picture("reliability", _reliability(verdict.odds.sigmoid().numpy(), right))
+    run.picture("reliability", _reliability(scores, right))
 
-# %% ../../nbs/experiments/34_comparison.ipynb #5c186f58
+# %% ../../nbs/experiments/34_comparison.ipynb #4acba941
 def _work(run: Run) -> None:
-    settings, network, made = run.settings, _undecided(), dict[int, Examples]()
-    rounds = [int(each) for each in settings.rounds]
-    check_number("The episodes of the last round", rounds[-1], HELD_OUT)
+    settings = run.settings
+    check_number("episodes", settings.episodes, HELD_OUT)
+    check_choice("start", settings.start, ("shipped", "undecided"))
+    start = shipped_comparison(settings.features) if settings.start == "shipped" else _undecided()
     folder = {"download": fetch_public_data, "none": lambda: None}.get(settings.folder, lambda: Path(settings.folder))()
-    for count in rounds:
-        for seed in progress(range(len(made), count), "searching", run.verbose, unit="episode"):
-            made[seed] = _episode(run, seed, network, folder)
-        training = joined([each for seed, each in made.items() if not _is_held_out(seed)])
-        network = fit_comparison(training, max(2, settings.steps * count // rounds[-1]), run.seeds[0])
+    seeds = progress(
+        range(settings.first, settings.first + settings.episodes), "searching", run.verbose, unit="episode"
+    )
+    made = {seed: _episode(run, seed, start, folder) for seed in seeds}
+    training = joined([each for seed, each in made.items() if not _is_held_out(seed)])
+    network = fit_comparison(training, start, settings.steps, run.seeds[0])
     _measure(run, network, training, joined([each for seed, each in made.items() if _is_held_out(seed)]))
     if run.kept:
         _write(run.kept.parent / f"{settings.features}.safetensors", network.state_dict())
@@ -118,8 +124,16 @@ def _work(run: Run) -> None:
 EXPERIMENT = Experiment(
     "comparison",
     _work,
-    full={"features": "dinov2", "rounds": [8, 30, 100], "photos": 6, "steps": 4000, "folder": "download"},
-    quick={"features": "gradients", "rounds": [10], "photos": 1, "steps": 200, "folder": "none"},
+    full={
+        "features": "dinov2",
+        "start": "shipped",
+        "first": 40,
+        "episodes": 40,
+        "photos": 6,
+        "steps": 2500,
+        "folder": "download",
+    },
+    quick={"features": "gradients", "episodes": 10, "photos": 1, "steps": 200, "folder": "none"},
     seeds=1,
     takes_methods=False,
 )

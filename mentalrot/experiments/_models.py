@@ -51,17 +51,17 @@ def sources(folder: Path | None, held_out: bool) -> Sources:
 
     return Sources(split([families[name] for name in sorted(families)]), split(garments))
 
-# %% ../../nbs/experiments/30_models.ipynb #9457ddd9
+# %% ../../nbs/experiments/30_models.ipynb #d26a692c
 @dataclass(frozen=True)
 class Design:
-    "The random streams of one thing. Its twin has the same `seed`, and names the aspect that is `changed`."
+    "The random streams of one thing. Its twin has the same `seed`, and names the aspects that are `changed`."
 
     seed: int
     changed: str = ""
     variant: int = 0
 
     def __call__(self, aspect: str) -> Generator:
-        return np.random.default_rng([self.seed, zlib.crc32(aspect.encode()), self.variant * (aspect == self.changed)])
+        return np.random.default_rng([self.seed, zlib.crc32(aspect.encode()), self.variant * (aspect in self.changed)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -279,7 +279,7 @@ def vessel(design: Design, data: Sources) -> Model:
         parts += [handle + [side * (radii[14] + 0.1), heights[14], 0]]
     return _painted(design, parts, 0.2)
 
-# %% ../../nbs/experiments/30_models.ipynb #1f1e5376
+# %% ../../nbs/experiments/30_models.ipynb #29b76df5
 _SQUARE = np.array([[[-1, -1, 1], [1, -1, 1]], [[-1, 1, 1], [1, 1, 1]]], float)
 _CORNERS = _SQUARE[..., :2] * [0.5, -0.5] + 0.5
 
@@ -316,13 +316,13 @@ def logo(design: Design, data: Sources) -> Model:
         (0.3, (0.15, 0.5, 0.3, 1), (0.65, 0.5, 0.64, 0.55)),
         (0.9, (0.5, 0.36, 0.66, 0.72), (0.5, 0.84, 0.9, 0.24)),
     ]
-    height, *boxes = pick(rng, layouts)
+    (height, *boxes), is_black = pick(design("layout"), layouts), min(ground) > 200 and paint.random() < 0.5
     size = 448, int(448 * height)
     canvas, own = Image.new("RGB", size, ground), Image.new("RGB", size)
     for mask, box in zip([emblem(design("part")), words(design("shape"), design("word"))], boxes, strict=True):
         if box:
             box = (np.array(box) - [0.5, 0.5, 0, 0]) / board + [0.5, 0.5, 0, 0]
-            stamp(canvas, ink(paint, ground), mask, box)
+            stamp(canvas, (15, 15, 15) if is_black else ink(paint, ground), mask, box)
             stamp(own, "white", mask, box)
     if rng.random() < 0.6:
         stamp(own, "white", Image.new("L", (8, 8), 255), [0.5, 0.5, 1 / board, 1 / board])

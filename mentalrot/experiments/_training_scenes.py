@@ -37,7 +37,7 @@ from mentalrot.experiments._models import (
 )
 from ._rendering import Camera, Light, Sprite, differences, random_light, render
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #d39b63dd
+# %% ../../nbs/experiments/32_training_scenes.ipynb #3bf175b3
 class Shown(NamedTuple):
     "One thing in a photo."
 
@@ -46,6 +46,7 @@ class Shown(NamedTuple):
     visible: np.ndarray
     roll: float  # degrees anticlockwise from the nearest reference view
     view: int  # the index of that view
+    resembles: tuple[str, ...] = ()  # the enrolled things from which only a small part tells it
 
 
 class Episode(NamedTuple):
@@ -87,7 +88,7 @@ def _nearest_view(pose: Rotation, views: Rotation) -> tuple[float, int]:
     _, _, z, w = (pose * views[view].inv()).as_quat(canonical=True)
     return float(np.degrees(2 * np.arctan2(z, w))), view
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #f55bf5a8
+# %% ../../nbs/experiments/32_training_scenes.ipynb #3913d868
 SCANNED = 0.4  # the share of things that are scans, if there is public data
 
 
@@ -101,7 +102,9 @@ def _things(rng: Generator, data: Sources) -> list[_Thing]:
         while True:
             model = scan(design, family) if family else maker(design, data)
             yield model
-            aspects = ["colour", "part", "word", "word"] if model.printed else ["colour", "part", "shape"]
+            aspects = (
+                ["colour", "part", "word", "word", "layout part word"] if model.printed else ["colour", "part", "shape"]
+            )
             design = Design(seed, pick(rng, aspects), design.variant + 1)
 
     things: list[_Thing] = []
@@ -278,7 +281,7 @@ def _paste(canvas: np.ndarray, sprite: Sprite, corner: np.ndarray, light: Light,
     there, here = _overlap(canvas.shape, sprite.own.shape, corner)
     canvas[there] = canvas[there] * (1 - sprite.coverage[here][..., None]) + sprite.colour[here]
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #a4fe7e88
+# %% ../../nbs/experiments/32_training_scenes.ipynb #661711dd
 def _groups(rng: Generator, things: list[_Thing]) -> Iterator[tuple[list[_Thing], Rotation, float]]:
     "The things of one photo, in rows that each have a pose and a size."
     enrolled = [thing for thing in things if thing.label]
@@ -302,17 +305,17 @@ def _groups(rng: Generator, things: list[_Thing]) -> Iterator[tuple[list[_Thing]
         yield rows[number], pose, float(rng.uniform(220, 600) / model.board if close else size)
 
 
-def _twin_masks(thing: _Thing, things: list[_Thing], pose: Rotation, distance: float) -> list[np.ndarray] | None:
+def _twin_masks(thing: _Thing, things: list[_Thing], pose: Rotation, distance: float) -> dict[str, np.ndarray] | None:
     "Where the thing differs from each enrolled twin, or None if the pose or its nearest view hides a difference."
-    masks, view = [], thing.views[_nearest_view(pose, thing.views)[1]]
+    masks, view = {}, thing.views[_nearest_view(pose, thing.views)[1]]
     for twin in things:
         if twin.label and twin.kin == thing.kin and twin is not thing:
             if (mask := _telling(thing, twin, pose, distance)) is None or _telling(thing, twin, view) is None:
                 return None
-            masks.append(mask)
+            masks[twin.label] = mask
     return masks
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #7f307a57
+# %% ../../nbs/experiments/32_training_scenes.ipynb #87c18747
 def _photo(rng: Generator, things: list[_Thing], data: Sources) -> tuple[np.ndarray, list[Shown]]:
     shape = (480, 640) if rng.random() < 0.7 else (640, 480)
     light, free, hiding = random_light(rng, data), np.ones(shape, bool), rng.uniform(0.1, 0.65)
@@ -335,12 +338,13 @@ def _photo(rng: Generator, things: list[_Thing], data: Sources) -> tuple[np.ndar
                 if placed and rng.random() < 0.8:
                     fronts = np.array([corner + np.array(front.own.shape) / 2 for front, corner in placed])
                     centres = rng.choice(fronts, 24) + rng.normal(0, 0.33 * size, (24, 2))
-            masks = [np.array(Image.fromarray(mask).resize(own.shape[::-1])) for mask in telling]
+            masks = [np.array(Image.fromarray(mask).resize(own.shape[::-1])) for mask in telling.values()]
+            resembles = tuple(label for label, mask in zip(telling, masks, strict=True) if mask.sum() < 0.2 * own.sum())
             if (corner := _place([own, *masks], free, centres, wanted)) is None:
                 break
             (there, here), whole = _overlap(shape, own.shape, corner), np.zeros(shape, bool)
             whole[there] = own[here]
-            shown.append(Shown(thing.label, whole, whole & free, *_nearest_view(pose, thing.views)))
+            shown.append(Shown(thing.label, whole, whole & free, *_nearest_view(pose, thing.views), resembles))
             free[there] &= sprite.coverage[here] <= 0.5
             placed.append((sprite, corner))
     paint = _main_colour(pick(rng, things[:8]).model) if rng.random() < 0.25 else _muted(rng)

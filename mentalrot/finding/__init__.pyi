@@ -56,6 +56,7 @@ from ._evidence import OUTWARDS as OUTWARDS
 from ._gated import GatedComparison as GatedComparison
 from ._gated import Verdict as Verdict
 from ._gated import shipped_comparison as shipped_comparison
+from ._comparing import Aligner as Aligner
 from ._comparing import Candidate as Candidate
 from ._comparing import Comparer as Comparer
 from ._comparing import GatedComparer as GatedComparer

@@ -44,9 +44,9 @@ def describe_crop(scene: Scene, pose: Pose, region: Region | None = None) -> Cro
     assert meanings is not None
     return Crop(pose, patches.cpu().flatten(0, 2), meanings.cpu().flatten(0, 2))
 
-# %% ../../nbs/finding/14_evidence.ipynb #4b56f2da
+# %% ../../nbs/finding/14_evidence.ipynb #5057d09f
 CROP_MAPS, CROP_FACTS = 8, 3
-_NEIGHBOURS = torch.cdist(*2 * [torch.tensor(cell_centres(GRID))], p=math.inf) < 3 / GRID
+_NEIGHBOURS = torch.tensor(np.abs(cell_centres(GRID) - cell_centres(GRID)[:, None]).max(2) < 3 / GRID)
 
 
 def crop_products(query: Query, row: int, pose: Pose, crop: Crop, shown: Tensor) -> tuple[Tensor, list[float]]:
@@ -90,7 +90,7 @@ class Evidence(NamedTuple):
     reach: Tensor  # [4]: of the view beyond the region on each side, in units of its radius
     ends: Tensor  # [4, 2]: the patches at which the view and the region end there
 
-# %% ../../nbs/finding/14_evidence.ipynb #1fe299aa
+# %% ../../nbs/finding/14_evidence.ipynb #e638e70d
 MAPS, FACTS = 24 + 2 * CROP_MAPS, 11 + 2 * CROP_FACTS
 KINSHIP = 12  # the fact that is the first crop's best likeness to any view, in the backbone's top layer
 
@@ -109,7 +109,11 @@ def gather(
     shares = [resized(each, GRID, GRID) for each in (outlined, both, in_photo)]
     own = thing.keypoints(row).points
     counts = [np.log1p(np.bincount(cells_of(each), minlength=GRID**2)).reshape(GRID, GRID) for each in (own, agreeing)]
-    pixels = colour_maps(view, seen, both), print_maps(view, seen, cv2.erode(both, None)), edge_maps(picture, seen)  # type: ignore[arg-type]
+    pixels = (
+        colour_maps(view, seen, both),
+        print_maps(view, seen, cv2.erode(both, np.ones((3, 3)))),
+        edge_maps(picture, seen),
+    )
     typical = query.patches[row] @ (mask @ query.patches[row]) / mask.sum()
     shown = torch.tensor(shares[1]).flatten() + 1e-4
     products = [crop_products(query, row, pose, each, shown) for each in crops]

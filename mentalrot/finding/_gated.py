@@ -18,7 +18,7 @@ from ._evidence import FACTS, KINSHIP, MAPS, Evidence
 from ._poses import cell_centres
 from ._things import GRID
 
-# %% ../../nbs/finding/15_gated.ipynb #6e25e89e
+# %% ../../nbs/finding/15_gated.ipynb #8465c6e5
 def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
     "`[n, channels]`, from `values` `[n, patches, channels]` and `weights` `[n, patches]`."
     return (weights[:, None] @ values)[:, 0] / (weights.sum(1, keepdim=True) + 1e-2)
@@ -31,7 +31,8 @@ class GatedLayer(nn.Module):
         super().__init__()
         self.local, self.whole = nn.Linear(2 * width, 2 * width), nn.Linear(2 * width, 2 * width)
         self.pooling = nn.Linear(width, width)
-        distances = torch.cdist(*2 * [torch.tensor(cell_centres(GRID)).float()])
+        centres = torch.tensor(cell_centres(GRID)).float()
+        distances = torch.cdist(centres, centres)
         self.register_buffer("near", (-(distances * GRID / 2).square() / 2).exp(), persistent=False)
 
     def forward(self, units: Tensor, mask: Tensor) -> Tensor:
@@ -40,7 +41,7 @@ class GatedLayer(nn.Module):
         factors = self.local(torch.cat([units, around], 2)) + self.whole(whole)[:, None]
         return units + self.pooling(nn.functional.glu(factors))
 
-# %% ../../nbs/finding/15_gated.ipynb #0721b3a7
+# %% ../../nbs/finding/15_gated.ipynb #69e59cc3
 class Verdict(NamedTuple):
     opinions: Tensor  # [n, 2]: the log odds that the place holds the thing, from the gated units and the linear path
     kinship: Tensor  # [n]: the top layer's likeness, in standard deviations above that of the training candidates
@@ -65,10 +66,10 @@ class GatedComparison(nn.Module):
         self.sides = _perceptron(3 * width + FACTS + 4, 2 * width, 2)
 
     def forward(self, evidence: Evidence) -> Verdict:
-        mask, facts = evidence.maps[..., 0], self.fact_scale(evidence.facts)
-        mask, maps = (
-            mask / mask.amax(1, keepdim=True),
+        mask = evidence.maps[..., 0] / evidence.maps[..., 0].amax(1, keepdim=True)
+        maps, facts = (
             self.map_scale(evidence.maps.flatten(0, 1)).view_as(evidence.maps),
+            self.fact_scale(evidence.facts),
         )
         linear = self.linear(torch.cat([weighted_mean(maps, mask), facts], 1)).gather(1, evidence.facts[:, :1].long())
         units = nn.functional.silu(self.maps(maps) + self.facts(self.dropout(facts))[:, None])

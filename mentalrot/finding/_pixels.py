@@ -53,7 +53,7 @@ def colour_maps(view: np.ndarray, seen: np.ndarray, mask: np.ndarray) -> np.ndar
     ]
     return np.dstack([pooled(np.dstack(maps), weights), resized(maps[1] * (1 - mask), GRID, GRID)])
 
-# %% ../../nbs/finding/13_pixels.ipynb #f7ca4f12
+# %% ../../nbs/finding/13_pixels.ipynb #d84d6623
 SLIP = 2  # pixels
 
 
@@ -75,10 +75,8 @@ def print_maps(view: np.ndarray, seen: np.ndarray, mask: np.ndarray) -> np.ndarr
     means = torch.eye(GRID).repeat_interleave(SIDE // GRID, 1) * GRID / SIDE  # over each patch, along one axis
     area = means @ torch.from_numpy(mask) @ means.T + 0.02
     own, other, products = (means @ (each @ means.T) / area for each in (first[None] ** 2, slipped**2, first * slipped))
-    correlations, middle = (
-        products / ((own + 2) * (other + 2)).sqrt(),
-        len(slipped) // 2,
-    )  # flat patches don't correlate
+    correlations = products / ((own + 2) * (other + 2)).sqrt()  # flat patches don't correlate
+    middle = len(slipped) // 2
     maps = correlations[middle], correlations.amax(0), own[0].log1p() / 4, other[middle].log1p() / 4
     return torch.stack(maps, 2).numpy()
 

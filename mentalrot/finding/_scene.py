@@ -72,7 +72,7 @@ def grid_shape(width: int, height: int, patches: int) -> tuple[int, int]:
     scale = min(math.sqrt(patches / (width * height)), max(1, 336 / max(width, height)) / PATCH)
     return max(1, round(height * scale)), max(1, round(width * scale))
 
-# %% ../../nbs/finding/07_scene.ipynb #d6030517
+# %% ../../nbs/finding/07_scene.ipynb #b240895d
 @dataclass(frozen=True)
 class PatchDescriber:
     "Describes a photo by its patches, their colours, its keypoints, and SAM's embedding."
@@ -109,7 +109,7 @@ class PatchDescriber:
     def _keypoints(self, image: np.ndarray) -> Keypoints:
         small = limited(image, self.keypoint_side)
         points, descriptors = detect(small, self.keypoints)
-        return Keypoints(points * (len(image) / len(small)), descriptors.astype(np.float32))
+        return Keypoints(points * (max(image.shape) / max(small.shape)), descriptors.astype(np.float32))
 
 # %% ../../nbs/finding/07_scene.ipynb #65e2eb1e
 class Query:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Stages', 'outlined', 'search_scene']
 
-# %% ../../nbs/finding/20_search.ipynb #1622c662
+# %% ../../nbs/finding/20_search.ipynb #979b9d7a
 import functools
 import itertools
 import math
@@ -20,15 +20,18 @@ from ._outlining import Outliner, Prompt, SamOutliner
 from ._pixels import fitted_to_colours
 from ._poses import angle_between, nearest_similarity
 from ._proposing import UPRIGHT, Hunt, KeypointProposer, Proposal, Proposer, TemplateProposer
-from ._regions import Region, shared_area, silhouette, snapped
+from ._regions import Region, inner_points, shared_area, silhouette, snapped
 from ._scene import Describer, PatchDescriber, Query, Scene, on_all_cores
 from ._seeding import SeedProposer
 from ._zooming import Zoom
 
-# %% ../../nbs/finding/20_search.ipynb #11047b8f
+# %% ../../nbs/finding/20_search.ipynb #21a944bf
 @dataclass(frozen=True)
 class Stages:
-    "How a photo is searched: the five stages, and when to stop."
+    """How a `Recogniser` searches a photo: the five stages, and when to stop.
+
+    Each stage is a frozen dataclass of its own settings, so `Stages(proposers=[...])` replaces one and keeps the rest.
+    """
 
     describer: Describer = PatchDescriber()
     proposers: Sequence[Proposer] = (KeypointProposer(), TemplateProposer(), SeedProposer())
@@ -91,11 +94,11 @@ class _Progress:
                     self.proposals.append(each)
                     yield each
 
-# %% ../../nbs/finding/20_search.ipynb #b87a872d
+# %% ../../nbs/finding/20_search.ipynb #452b3883
 def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None, outliner: Outliner) -> Proposal:
     "The proposal for a second look. `known` is the region that the first proposal came with."
     thing, row, pose = query.thing, glance.row, glance.pose
-    shape, points = silhouette(thing, row, pose), glance.region.inner_points(3)
+    shape, points = silhouette(thing, row, pose), inner_points(glance.region, 3)
     prompts = Prompt(glance.box, points[:1]), Prompt(points=points)  # a box says little of a thin thing that lies askew
     regions = [*(each for prompt in prompts for each in outliner.outline(scene, prompt)), *filter(None, [known])]
     if not regions:

@@ -16,11 +16,11 @@ import numpy as np
 from ._poses import Pose, limited, similarity, to_lab
 from ._things import Thing
 
-# %% ../../nbs/finding/16_zooming.ipynb #7898a781
+# %% ../../nbs/finding/16_zooming.ipynb #032366ab
 def edge_strength(image: np.ndarray) -> np.ndarray:
     "In units of the photo's usual edge, which is its grain."
     lab = cv2.GaussianBlur(to_lab(image), (0, 0), 1)
-    squares = sum(cv2.Sobel(lab, -1, *order) ** 2 for order in ((1, 0), (0, 1)))
+    squares = cv2.Sobel(lab, -1, 1, 0) ** 2 + cv2.Sobel(lab, -1, 0, 1) ** 2
     strength = np.sqrt(cv2.transform(squares, np.ones((1, 3))))
     return np.asarray(strength / (np.median(strength[::4, ::4]) + 2))
 
@@ -53,7 +53,7 @@ def islands(mask: np.ndarray, sizes: tuple[float, float]) -> np.ndarray:
     found = np.stack([left + width / 2, top + height / 2, diameter, isolation], 1)
     return np.asarray(found[(diameter >= sizes[0]) & (diameter <= sizes[1]) & (area > 1.5 * diameter)])
 
-# %% ../../nbs/finding/16_zooming.ipynb #4246f3b1
+# %% ../../nbs/finding/16_zooming.ipynb #bd8947e7
 @dataclass(frozen=True)
 class Zoom:
     "Where a large photo gets a closer look."
@@ -72,7 +72,7 @@ class Zoom:
     def specks(self, image: np.ndarray, things: Sequence[Thing], patch: float) -> Iterator[Pose]:
         "A window around each speck, the most promising first. `patch` is a patch's side in the photo's pixels."
         small = limited(image, self.side)
-        scale, edges, colours = len(image) / len(small), edge_strength(small), colour_odds(small, things)
+        scale, edges, colours = max(image.shape) / max(small.shape), edge_strength(small), colour_odds(small, things)
         masks = [edges > each for each in self.edge_levels] + [colours > each for each in self.colour_levels]
         found = np.concatenate([islands(each, (self.smallest / scale, self.largest * patch / scale)) for each in masks])
         found = found[found[:, 3] > self.least_isolation]
