@@ -123,14 +123,14 @@ class Aligner:
             return exact, pairs[:, :2]
         return snapped(thing, row, pose, region, self.whole_overlap) if region and again else pose, pairs[:, :2]
 
-# %% ../../nbs/finding/17_comparing.ipynb #dde06a5a
+# %% ../../nbs/finding/17_comparing.ipynb #85fcc68a
 @dataclass(frozen=True)
 class GatedComparer:
     "Aligns the likely views, and has the gated `network` judge the best. None is the one that comes with the package."
 
     network: GatedComparison | None = None
-    kinship_weight: float = 0.8  # this and the bias were chosen on real validation photos
-    bias: float = -0.5
+    weights: tuple[float, float, float] = (1.2, 1.35, 0.3)  # of its opinion, of kinship and of the keypoints
+    bias: float = -0.7
     aligner: Aligner = Aligner()
 
     def compare(
@@ -156,8 +156,8 @@ class GatedComparer:
         return [_candidate(region, crops, *view, seen, *verdict) for view, seen, *verdict in judged]
 
     def odds(self, verdict: Verdict) -> Tensor:
-        "Twins that were never enrolled are far commoner in training than in life, so kinship counts for more here."
-        return verdict.opinions.mean(1) + self.kinship_weight * verdict.kinship + self.bias
+        cues = torch.stack([verdict.opinions.mean(1), verdict.kinship, verdict.keypoints], 1)
+        return cues @ torch.tensor(self.weights) + self.bias
 
 # %% ../../nbs/finding/17_comparing.ipynb #29453d04
 def _candidate(

@@ -19,7 +19,7 @@ from ._pixels import SIDE, colour_maps, fine_detail
 from ._poses import Pose, Pyramid, nearest_similarity, resized, similarity, to_lab
 from ._things import Thing
 
-# %% ../../nbs/finding/18_twins.ipynb #a093ccbd
+# %% ../../nbs/finding/18_twins.ipynb #9a4d5a00
 def _blurred(values: np.ndarray, spread: float) -> np.ndarray:
     return cv2.GaussianBlur(values, (0, 0), spread).reshape(values.shape)
 
@@ -31,7 +31,6 @@ def laid_on(seen: np.ndarray, frame: Pose, picture: np.ndarray, pose: Pose) -> n
     mask = view[..., 3:] / np.float32(255)
     details = (cv2.convertScaleAbs(fine_detail(each[..., :3], mask[..., 0]) * 4 + 128) for each in (seen, view))
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    finder.setFinestScale(0)
     flow = finder.calc(next(details), next(details), np.zeros((side, side, 2), np.float32))
     flow = _blurred(flow * mask, side / 16) / (_blurred(mask, side / 16) + 1e-3)
     places = flow + np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0)
