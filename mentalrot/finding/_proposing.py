@@ -22,7 +22,7 @@ from ._regions import Region
 from ._scene import Query, Scene, on_all_cores
 from ._templates import ROLLS, peaks, search_templates, window_sides
 
-# %% ../../nbs/finding/10_proposing.ipynb #0ceb1e5d
+# %% ../../nbs/finding/10_proposing.ipynb #54935fc7
 UPRIGHT = 45  # the most roll, in degrees, that counts as upright
 
 
@@ -38,7 +38,8 @@ class Proposal(NamedTuple):
 class Hunt(NamedTuple):
     """What a proposer is given.
 
-    `is_free` says whether a point lies outside all that has been found so far, and `copies` how often a thing has been.
+    `is_free` says whether a point lies outside all that has been found so far, and `copies` gives what has been found
+    of one thing, best first.
     """
 
     scene: Scene
@@ -46,7 +47,7 @@ class Hunt(NamedTuple):
     upright: bool = False
     outline: Callable[[Prompt], list[Region]] = lambda prompt: []
     is_free: Callable[[np.ndarray], bool] = lambda point: True
-    copies: Callable[[int], int] = lambda thing: 0
+    copies: Callable[[int], Sequence[Proposal]] = lambda thing: []
 
 
 class Proposer(Protocol):
@@ -57,7 +58,7 @@ class Proposer(Protocol):
 
     def propose(self, hunt: Hunt) -> Iterator[Proposal]: ...
 
-# %% ../../nbs/finding/10_proposing.ipynb #633aba8e
+# %% ../../nbs/finding/10_proposing.ipynb #4ae9a129
 Guess = TypeVar("Guess")
 
 
@@ -67,7 +68,7 @@ def in_turns(streams: Mapping[int, Iterator[tuple[float, Guess]]], hunt: Hunt, d
     drawn, known = dict.fromkeys(heads, 0), dict.fromkeys(heads, 0)
     while heads:
         for thing in heads:
-            if (copies := hunt.copies(thing)) > known[thing]:
+            if (copies := len(hunt.copies(thing))) > known[thing]:
                 drawn[thing], known[thing] = 2 * (copies == 1), copies
         thing = max(heads, key=lambda each: heads[each][0] - discount * min(drawn[each], 6))
         yield heads.pop(thing)[1]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Stages', 'outlined', 'search_scene']
 
-# %% ../../nbs/finding/20_search.ipynb #979b9d7a
+# %% ../../nbs/finding/20_search.ipynb #a10dca21
 import functools
 import itertools
 import math
@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ._comparing import Candidate, Comparer, GatedComparer
+from ._copies import CopyProposer
 from ._deciding import Decider, OneNameDecider
 from ._outlining import Outliner, Prompt, SamOutliner
 from ._pixels import fitted_to_colours
@@ -25,7 +26,7 @@ from ._scene import Describer, PatchDescriber, Query, Scene, on_all_cores
 from ._seeding import SeedProposer
 from ._zooming import Zoom
 
-# %% ../../nbs/finding/20_search.ipynb #21a944bf
+# %% ../../nbs/finding/20_search.ipynb #7291bb27
 @dataclass(frozen=True)
 class Stages:
     """How a `Recogniser` searches a photo: the five stages, and when to stop.
@@ -34,18 +35,19 @@ class Stages:
     """
 
     describer: Describer = PatchDescriber()
-    proposers: Sequence[Proposer] = (KeypointProposer(), TemplateProposer(), SeedProposer())
+    proposers: Sequence[Proposer] = (KeypointProposer(), TemplateProposer(), SeedProposer(), CopyProposer())
     outliner: Outliner = SamOutliner()
     comparer: Comparer = GatedComparer()
     decider: Decider = OneNameDecider()
     zoom: Zoom = Zoom()
     promising: float = 0.04  # the probability at which a glance earns a second look
     sure: float = 0.85  # the probability at which an object needs no more looks
+    shortfall: float = 1.5  # unless its log odds are this far under those of the best of many copies
     usual_things: int = 8  # a proposer's patience is for this many, and grows with their square root
     batch: int = 4  # places that are looked at side by side
     most_places: int = 600
 
-# %% ../../nbs/finding/20_search.ipynb #77a051bc
+# %% ../../nbs/finding/20_search.ipynb #c6dc83d8
 def _is_repeat(first: Proposal, second: Proposal) -> bool:
     if first.thing != second.thing or (first.region is None) != (second.region is None):
         return False
@@ -66,24 +68,29 @@ class _Progress:
     found: list[Candidate] = field(default_factory=list)  # the best look at each object that is likelier than not
 
     def note(self, looks: Sequence[Candidate]) -> bool:
-        "Whether some second looks find a new object."
-        count = len(self.found)
+        "Whether some second looks find a new object, or much improve on one."
+        is_news = False
         self.candidates += looks
         for each in (each for each in looks if each.probability > 0.5):
             same = [other for other in self.found if shared_area(each.region, other.region)[0] > 0.3]
+            is_news |= all(each.odds > other.odds + self.stages.shortfall for other in same)
             if all(each.odds > other.odds for other in same):
                 self.found = [other for other in self.found if other not in same] + [each]
-        return len(self.found) > count
+        self.found.sort(key=lambda each: -each.odds)
+        return is_news
 
-    def copies(self, thing: int) -> int:
-        return sum(each.thing == thing for each in self.found)
+    def copies(self, thing: int) -> list[Proposal]:
+        return [Proposal(thing, each.row, each.pose, each.region) for each in self.found if each.thing == thing]
 
     def is_free(self, point: np.ndarray) -> bool:
         return not any(each.region.holds(point) for each in self.found)
 
     def is_settled(self, region: Region) -> bool:
-        sure = (each.region for each in self.found if each.probability > self.stages.sure)
-        return any(shared_area(region, each)[1] > 0.6 for each in sure)
+        return any(self._is_sure(each) for each in self.found if shared_area(region, each.region)[1] > 0.6)
+
+    def _is_sure(self, one: Candidate) -> bool:
+        odds = [each.odds for each in self.found if each.thing == one.thing]
+        return one.probability > self.stages.sure and (len(odds) < 3 or one.odds > odds[0] - self.stages.shortfall)
 
     def fresh(self, proposals: Iterator[Proposal], upright: bool) -> Iterator[Proposal]:
         for each in proposals:
