@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SYMMETRIC', 'PARTLY_LABELLED', 'Searched', 'FINDERS', 'PEER_EVERY', 'EXPERIMENT', 'measures', 'searched']
 
-# %% ../../nbs/experiments/20_photos.ipynb #2d7d2d24
+# %% ../../nbs/experiments/20_photos.ipynb #3b29ef4f
 import json
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -32,7 +32,7 @@ from mentalrot.experiments._measures import (
     turned_away,
 )
 from ._photo_sets import SETS, Case, case_readers, enrolled, photo_folder, view_files
-from ._running import Experiment, Run, benchmark_library
+from ._running import Experiment, Run
 from ._segment_first import SegmentFirst
 from ..finding import Found, Recogniser
 
@@ -95,9 +95,9 @@ def _find(run: Run, name: str) -> list[Searched]:
     find = partial(recogniser.find, all=True)
     return [searched(find, each[:: run.settings.every], run.verbose) for each in (case_readers(name, tuning), empty)]
 
-# %% ../../nbs/experiments/20_photos.ipynb #15800913
+# %% ../../nbs/experiments/20_photos.ipynb #c005e38b
 FINDERS = ["find", "peer"]
-PEER_EVERY = {"occluded": 8, "tray": 1}  # of the photos that `find` searches
+PEER_EVERY = {"occluded": 16, "tray": 3}  # of the photos that `find` searches
 
 
 def _segment_first(run: Run, name: str) -> Searched:
@@ -136,7 +136,7 @@ def _beside_peer(run: Run, name: str, ours: Searched | None) -> None:
     answers = at_best_threshold(_answers(photos), [photo["truths"] for photo in photos])
     run.record_row("Beside the peer", f"{name}: SAM, then DINOv2", _figures(run, name, photos, answers))
 
-# %% ../../nbs/experiments/20_photos.ipynb #07a11998
+# %% ../../nbs/experiments/20_photos.ipynb #2ce7dc7b
 def _work(run: Run) -> None:
     check_choice("half", run.settings.half, ("tuning", "test"))
     for setting in ("every", "views", "prompts"):
@@ -145,7 +145,6 @@ def _work(run: Run) -> None:
         check_choice("sets", name, SETS)
     for finder in run.settings.finders:
         check_choice("finders", finder, FINDERS)
-    benchmark_library("pycocotools")  # before the search, not after it
     ours = {name: _one_set(run, name) for name in run.settings.sets if "find" in run.settings.finders}
     for name in run.settings.sets:
         if name in PEER_EVERY and "peer" in run.settings.finders:
@@ -162,7 +161,7 @@ EXPERIMENT = Experiment(
         "every": 1,
         "views": 16,
         "elsewhere": 1,
-        "prompts": 32,
+        "prompts": 24,
     },
     quick={"sets": ["occluded"], "finders": ["find"], "every": 100, "views": 4},
     seeds=1,

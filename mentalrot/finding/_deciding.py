@@ -37,7 +37,7 @@ class Decider(Protocol):
         "At most one candidate for each thing and object, best first."
         ...
 
-# %% ../../nbs/finding/19_deciding.ipynb #605eeef4
+# %% ../../nbs/finding/19_deciding.ipynb #c3dbe419
 @dataclass(frozen=True)
 class Duels:
     "Which of an object's names are compared where they differ, and what the votes are worth."
@@ -49,7 +49,7 @@ class Duels:
     noise: tuple[float, float] = (0.3, 0.1)  # the part of each vote that light or a turn in depth can give
 
     def settled(self, names: list[Candidate], things: Sequence[Thing], photo: Pyramid) -> list[Candidate]:
-        best, odds = names[0], np.array([each.odds for each in names])
+        best, odds = names[0], np.array([each.odds for each in names], float)
         if best.odds < self.least_odds:
             return names
         moved = odds.copy()
