@@ -20,7 +20,7 @@ import mentalrot
 def pages(*patterns):
     """nbdev names a page as its notebook, less the number."""
     sources = [path.relative_to(ROOT / "nbs") for each in patterns for path in sorted((ROOT / "nbs").glob(each))]
-    return [path.with_name(path.stem.lstrip("0123456789_") + ".html").as_posix() for path in sources]
+    return [path.with_name(re.sub(r"^\d+[a-z]?_", "", path.stem) + ".html").as_posix() for path in sources]
 
 
 PARTS = re.findall(r'contents: "(\w+)/', (ROOT / "_quarto.yml").read_text())

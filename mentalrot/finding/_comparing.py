@@ -123,14 +123,14 @@ class Aligner:
             return exact, pairs[:, :2]
         return snapped(thing, row, pose, region, self.whole_overlap) if region and again else pose, pairs[:, :2]
 
-# %% ../../nbs/finding/17_comparing.ipynb #85fcc68a
+# %% ../../nbs/finding/17_comparing.ipynb #e0e52520
 @dataclass(frozen=True)
 class GatedComparer:
     "Aligns the likely views, and has the gated `network` judge the best. None is the one that comes with the package."
 
     network: GatedComparison | None = None
-    weights: tuple[float, float, float] = (1.2, 1.35, 0.3)  # of its opinion, of kinship and of the keypoints
-    bias: float = -0.7
+    slope: float = 1.5
+    bias: float = -0.6
     aligner: Aligner = Aligner()
 
     def compare(
@@ -156,8 +156,7 @@ class GatedComparer:
         return [_candidate(region, crops, *view, seen, *verdict) for view, seen, *verdict in judged]
 
     def odds(self, verdict: Verdict) -> Tensor:
-        cues = torch.stack([verdict.opinions.mean(1), verdict.kinship, verdict.keypoints], 1)
-        return cues @ torch.tensor(self.weights) + self.bias
+        return self.slope * verdict.opinions.mean(1) + self.bias
 
 # %% ../../nbs/finding/17_comparing.ipynb #29453d04
 def _candidate(

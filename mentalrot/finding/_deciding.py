@@ -60,7 +60,7 @@ class Duels:
         moved += np.logaddexp.reduce(odds) - np.logaddexp.reduce(moved)
         return [replace(names[place], odds=float(moved[place])) for place in np.argsort(-moved, kind="stable")]
 
-# %% ../../nbs/finding/19_deciding.ipynb #78c0c690
+# %% ../../nbs/finding/19_deciding.ipynb #f9e0dbaa
 @dataclass(frozen=True)
 class OneNameDecider:
     "Groups the candidates by object, and gives each object its likeliest name."
@@ -68,7 +68,7 @@ class OneNameDecider:
     same_object: float = 0.5  # the overlap of two regions, as a part of their union
     same_box: float = 0.65  # the same of two boxes of one thing, whose regions may be different pieces of it
     piece_cost: float = 5  # in log odds, for lying wholly inside a sure object, or around it
-    second_cost: float = 1.5  # the same for a second copy, times what its probability lacks of the first's
+    second_cost: float = 2.5  # the same for a second copy, times what its probability lacks of the first's
     duels: Duels = Duels()
 
     def objects(self, candidates: Sequence[Candidate]) -> list[list[Candidate]]:

@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['weighted_mean', 'GatedLayer', 'Verdict', 'GatedComparison', 'shipped_comparison']
 
-# %% ../../nbs/finding/15_gated.ipynb #d1d9c767
+# %% ../../nbs/finding/15_gated.ipynb #2136ea37
 import functools
-import math
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from ._evidence import FACTS, KEYPOINTS, KINSHIP, MAPS, Evidence
+from ._evidence import FACTS, MAPS, Evidence
 from ._poses import cell_centres
 from ._things import GRID
 
@@ -42,11 +41,9 @@ class GatedLayer(nn.Module):
         factors = self.local(torch.cat([units, around], 2)) + self.whole(whole)[:, None]
         return units + self.pooling(nn.functional.glu(factors))
 
-# %% ../../nbs/finding/15_gated.ipynb #d1029ec6
+# %% ../../nbs/finding/15_gated.ipynb #6ddff8dc
 class Verdict(NamedTuple):
     opinions: Tensor  # [n, 2]: the log odds that the place holds the thing, from the gated units and the linear path
-    kinship: Tensor  # [n]: the top layer's likeness, in standard deviations above that of the training candidates
-    keypoints: Tensor  # [n]: the logarithm of how many agree, over the few that do by chance
     visibility: Tensor  # [n, GRID²]: the log odds that each patch of the view shows
     growth: Tensor  # [n, 4]: of the box beyond the region on each side, in units of the view's radius
 
@@ -88,15 +85,7 @@ class GatedComparison(nn.Module):
         reaches = [4 * reach, 4 * reach.abs(), 4 * reach.roll(2, 1)]  # the last is the opposite side's
         gate, shift = self.sides(torch.cat([at_ends, context, *reaches], 2)).unbind(2)
         opinions = torch.cat([self.odds(self.dropout(torch.cat(pools, 1))), linear], 1)
-        keypoints = (evidence.facts[:, KEYPOINTS] - math.log(5)).relu()
-        growth = gate.sigmoid() * evidence.reach + shift / 10
-        return Verdict(opinions, self._kinship(evidence.facts), keypoints, visibility, growth)
-
-    def _kinship(self, facts: Tensor) -> Tensor:
-        "The mean over the crops. On grey, as in the second, anything is about one deviation more like a view."
-        scale: Any = self.fact_scale
-        first, second = ((facts[:, KINSHIP] - scale.running_mean[KINSHIP[0]]) / scale.running_var[KINSHIP[0]].sqrt()).T
-        return torch.lerp(first, second - 1, facts[:, 0] / 2)
+        return Verdict(opinions, visibility, gate.sigmoid() * evidence.reach + shift / 10)
 
 # %% ../../nbs/finding/15_gated.ipynb #4dcd80a0
 @functools.cache

@@ -20,7 +20,7 @@ from torch import Tensor
 from ._poses import Box, Pose, cell_centres, moved, nearest_similarity, resized, similarity
 from ._things import SILHOUETTE, Thing
 
-# %% ../../nbs/finding/08_regions.ipynb #a0924d67
+# %% ../../nbs/finding/08_regions.ipynb #a61edc8e
 SMALLEST_PIECE = 0.03  # of the largest piece's area; anything smaller is speckle
 
 
@@ -62,8 +62,9 @@ class Region:
         pieces, holes = ([moved(pose, each) for each in part] for part in (self.pieces, self.holes))
         return Region(pieces, holes, self.quality, self.stability)
 
-    def holds(self, point: np.ndarray) -> bool:
-        return any(cv2.pointPolygonTest(each.astype(np.float32), point.tolist(), False) >= 0 for each in self.pieces)
+    def holds(self, point: np.ndarray, margin: float = 0) -> bool:
+        depths = (cv2.pointPolygonTest(each.astype(np.float32), point.tolist(), margin > 0) for each in self.pieces)
+        return any(depth >= -margin for depth in depths)
 
     def under(self, pose: Pose, side: int) -> np.ndarray:
         "`[side, side]`: the share of each cell of a view at `pose` that the region covers."

@@ -26,7 +26,7 @@ from ._scene import Describer, PatchDescriber, Query, Scene, on_all_cores
 from ._seeding import SeedProposer
 from ._zooming import Zoom
 
-# %% ../../nbs/finding/20_search.ipynb #7291bb27
+# %% ../../nbs/finding/20_search.ipynb #50fbcf69
 @dataclass(frozen=True)
 class Stages:
     """How a `Recogniser` searches a photo: the five stages, and when to stop.
@@ -40,10 +40,10 @@ class Stages:
     comparer: Comparer = GatedComparer()
     decider: Decider = OneNameDecider()
     zoom: Zoom = Zoom()
-    promising: float = 0.04  # the probability at which a glance earns a second look
+    promising: float = 0.03  # the probability at which a glance earns a second look
     sure: float = 0.85  # the probability at which an object needs no more looks
     shortfall: float = 1.5  # unless its log odds are this far under those of the best of many copies
-    usual_things: int = 8  # a proposer's patience is for this many, and grows with their square root
+    effort: float = 1  # times each proposer's patience, which is for 8 things and grows with their square root
     batch: int = 4  # places that are looked at side by side
     most_places: int = 600
 
@@ -116,7 +116,7 @@ def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None
     is_exact = bool(pose[2, :2].any())  # only keypoints give perspective
     return Proposal(glance.thing, row, pose if is_exact else snapped(thing, row, pose, region, 0.6), region)
 
-# %% ../../nbs/finding/20_search.ipynb #3bad4438
+# %% ../../nbs/finding/20_search.ipynb #ec49a5a4
 def _look_at(scene: Scene, batch: list[Proposal], progress: _Progress) -> bool:
     "Whether a batch of proposals finds a new object."
     stages, queries = progress.stages, progress.queries
@@ -143,7 +143,7 @@ def search_scene(
     "Draw from each proposer for as long as it finds new objects. The `queries` that are not `sought` are rivals."
     progress, outline = _Progress(stages, queries), functools.partial(stages.outliner.outline, scene)
     hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free, progress.copies)
-    effort = math.sqrt(max(len(sought), 4) / stages.usual_things)
+    effort = stages.effort * math.sqrt(max(len(sought), 4) / 8)
     for proposer in stages.proposers:
         proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0
         while in_vain < effort * proposer.patience and len(progress.proposals) < stages.most_places:

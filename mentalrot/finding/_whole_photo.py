@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['SCENE_SIDE', 'Task', 'find_things']
 
-# %% ../../nbs/finding/24_whole_photo.ipynb #dfe8a4e3
+# %% ../../nbs/finding/24_whole_photo.ipynb #cbea541d
 import itertools
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +51,15 @@ def _search(pixels: np.ndarray, task: Task) -> tuple[Scene, list[int], list[Cand
     queries = dict(zip(numbers, on_all_cores(lambda each: Query(scene, task.things[each], each), numbers), strict=True))
     return scene, numbers, search_scene(scene, queries, sought, task.stages, task.upright) if sought else []
 
-# %% ../../nbs/finding/24_whole_photo.ipynb #55556cbf
+# %% ../../nbs/finding/24_whole_photo.ipynb #d84ce73b
 def _in_mosaic(photo: Pyramid, windows: Sequence[Pose], task: Task) -> Iterator[Candidate]:
     "The candidates that lie wholly within one of the `windows`."
     side, columns = task.stages.zoom.cell, task.stages.zoom.shape[1]
     mosaic = np.full((side * -(-len(windows) // columns), side * min(columns, len(windows)), 3), 128, np.uint8)
     for number, window in enumerate(windows):
         mosaic[side * (number // columns) :, side * (number % columns) :][:side, :side] = photo.crop(window, side)
-    for each in _search(mosaic, task)[2]:
+    effort = task.stages.effort * math.sqrt(len(windows) / math.prod(task.stages.zoom.shape))
+    for each in _search(mosaic, task._replace(stages=replace(task.stages, effort=effort)))[2]:
         (column, row), last = (np.reshape(each.box, (2, 2)) + [[-1], [1]]) // side
         if (last == (column, row)).all() and (number := int(row * columns + column)) < len(windows):
             cell = similarity((column + 0.5) * side, (row + 0.5) * side, side / 2, 0)
@@ -68,7 +71,8 @@ def _closer_looks(photo: Pyramid, patch: float, things: list[Thing], known: list
     zoom = task.stages.zoom
 
     def is_unexplained(window: Pose) -> bool:
-        return not any(each.region.holds(window[:2, 2]) for each in known if each.probability > 0.5)
+        # A speck that touches an answer is its shadow or a glint on its edge.
+        return not any(each.region.holds(window[:2, 2], window[0, 0] / 4) for each in known if each.probability > 0.5)
 
     windows = filter(is_unexplained, zoom.specks(photo.levels[0], things, patch))
     for _ in range(zoom.most_mosaics):
