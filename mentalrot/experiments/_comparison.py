@@ -24,7 +24,7 @@ from ._training_scenes import episode, fetch_public_data
 from ..finding import Evidence, GatedComparer, GatedComparison, Recogniser, Stages, Verdict, shipped_comparison
 from ..io import Plot, write_whole
 
-# %% ../../nbs/experiments/34_comparison.ipynb #57b2b825
+# %% ../../nbs/experiments/34_comparison.ipynb #176d4475
 HELD_OUT = 10  # every tenth episode
 PROMISING = 0.015  # more second looks than usual, to learn from
 
@@ -46,7 +46,8 @@ def _episode(run: Run, seed: int, network: GatedComparison, folder: Path | None)
         return Evidence(*map(kept.__getitem__, Evidence._fields)), Lesson(*map(kept.__getitem__, Lesson._fields))
     networks = Recogniser(run.settings.features, device=run.device)._networks()
     stages = Stages(promising=PROMISING, most_places=run.settings.places)
-    made = examples(episode(seed, folder, _is_held_out(seed), run.settings.photos), networks, network, stages)
+    signs = seed >= run.settings.first + run.settings.episodes - run.settings.signs
+    made = examples(episode(seed, folder, _is_held_out(seed), run.settings.photos, signs), networks, network, stages)
     if path:
         _write(path, made[0]._asdict() | made[1]._asdict())
     return made
@@ -104,7 +105,7 @@ def _measure(run: Run, network: GatedComparison, training: Examples, held_out: E
         run.record_row("Candidates", name, {"all": len(lessons.right), "right": float((lessons.right > 0.5).sum())})
     run.picture("reliability", _reliability(scores, right))
 
-# %% ../../nbs/experiments/34_comparison.ipynb #1648498f
+# %% ../../nbs/experiments/34_comparison.ipynb #22dea430
 def _work(run: Run) -> None:
     settings = run.settings
     numbers = range(settings.first, settings.first + settings.episodes)
@@ -129,13 +130,14 @@ EXPERIMENT = Experiment(
         "features": "dinov2",
         "start": "shipped",
         "first": 40,
-        "episodes": 40,
+        "episodes": 50,
+        "signs": 10,
         "photos": 6,
         "places": 600,
         "steps": 2500,
         "folder": "download",
     },
-    quick={"features": "gradients", "episodes": 10, "photos": 1, "steps": 200, "folder": "none"},
+    quick={"features": "gradients", "episodes": 10, "signs": 0, "photos": 1, "steps": 200, "folder": "none"},
     seeds=1,
     takes_methods=False,
 )

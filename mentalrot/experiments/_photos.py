@@ -67,8 +67,8 @@ def measures(name: str, answers: Answers, truths: Truths, labels: Collection[str
             figures["median azimuth error, °"] = float(np.median(errors))
     return figures
 
-# %% ../../nbs/experiments/20_photos.ipynb #c4cda9bb
-Searched = list[dict[str, Any]]  # for each photo, as JSON: its answers, its truths and the seconds that it took
+# %% ../../nbs/experiments/20_photos.ipynb #d81aad99
+Searched = list[dict[str, Any]]  # for each photo, as JSON: its answers, its truths and its processor time
 _KEPT = ("label", "box", "score", "view", "roll", "azimuth", "listed")
 
 
@@ -77,9 +77,9 @@ def searched(
 ) -> Searched:
     photos = []
     for photo, truths in (read() for read in progress(readers, "searching", verbose, unit="photo")):
-        started = time.perf_counter()
+        started = time.process_time()
         answers = [{field: getattr(each, field) for field in _KEPT} for each in find(photo)]
-        photos.append({"answers": answers, "truths": truths, "seconds": time.perf_counter() - started})
+        photos.append({"answers": answers, "truths": truths, "seconds": time.process_time() - started})
     return photos
 
 
@@ -93,11 +93,12 @@ def _find(run: Run, name: str) -> list[Searched]:
     recogniser = enrolled(name, tuning, Recogniser(device=run.device), run.settings.views)
     empty = case_readers("elsewhere", tuning) if run.settings.elsewhere and name != "tray-tiled" else []
     find = partial(recogniser.find, all=True)
-    return [searched(find, each[:: run.settings.every], run.verbose) for each in (case_readers(name, tuning), empty)]
+    readers = case_readers(name, tuning)[:: 2 if name == "shelves" else 1]  # which has many photos of each carton
+    return [searched(find, each[:: run.settings.every], run.verbose) for each in (readers, empty)]
 
-# %% ../../nbs/experiments/20_photos.ipynb #c005e38b
+# %% ../../nbs/experiments/20_photos.ipynb #4a3fe6cb
 FINDERS = ["find", "peer"]
-PEER_EVERY = {"occluded": 16, "tray": 3}  # of the photos that `find` searches
+PEER_EVERY = {"occluded": 20, "tray": 4}  # of the photos that `find` searches
 
 
 def _segment_first(run: Run, name: str) -> Searched:
@@ -106,15 +107,15 @@ def _segment_first(run: Run, name: str) -> Searched:
     peer = SegmentFirst(cut_outs, resolve_device(run.device), run.settings.prompts)
     return searched(peer, case_readers(name)[:: run.settings.every * PEER_EVERY[name]], run.verbose)
 
-# %% ../../nbs/experiments/20_photos.ipynb #a028e2bd
-_COMMON = ("photos", "views", "listed, %", "false, %", "alarms elsewhere, %", "seconds a photo")
+# %% ../../nbs/experiments/20_photos.ipynb #45411e79
+_COMMON = ("photos", "views", "listed, %", "false, %", "alarms elsewhere, %", "core-seconds a photo")
 
 
 def _figures(run: Run, name: str, photos: Searched, answers: Answers) -> dict[str, Any]:
     views = view_files(name, run.settings.half == "tuning", run.settings.views)
     figures = measures(name, answers, [photo["truths"] for photo in photos], views)
     sizes = {"photos": str(len(photos)), "views": str(max(map(len, views.values())))}
-    return sizes | figures | {"seconds a photo": np.mean([photo["seconds"] for photo in photos])}
+    return sizes | figures | {"core-seconds a photo": np.mean([photo["seconds"] for photo in photos])}
 
 
 def _one_set(run: Run, name: str) -> Searched:

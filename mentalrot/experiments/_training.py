@@ -44,7 +44,7 @@ from mentalrot.finding import (
     silhouette,
 )
 
-# %% ../../nbs/experiments/33_training.ipynb #4f7ade81
+# %% ../../nbs/experiments/33_training.ipynb #b9615e86
 class Lesson(NamedTuple):
     "What is true of a candidate."
 
@@ -63,8 +63,8 @@ def lesson(candidate: Candidate, shown: Sequence[Shown], query: Query) -> Lesson
     "`shown` is all that the photo shows."
     assert candidate.evidence is not None
     radius, size = nearest_similarity(candidate.pose)[2], 2 * query.scene.size
-    whole = np.clip(silhouette(query.thing, candidate.row, candidate.pose).box, 0, size)
-    start = whole - OUTWARDS * radius * candidate.evidence.reach.numpy()
+    whole = tuple(np.clip(silhouette(query.thing, candidate.row, candidate.pose).box, 0, size))
+    start = tuple(whole - OUTWARDS * radius * candidate.evidence.reach.numpy())
     truths = [each for each in shown if each.label == query.thing.label]
     overlaps = [max(box_overlap(each, _box(truth.whole)) for each in (start, whole)) for truth in truths]
     if max(overlaps, default=0) < 0.3:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCANNED', 'REFERENCE_SIZE', 'LEAST_VISIBLE', 'PUBLIC_DATA', 'Shown', 'Episode', 'episode', 'fetch_public_data']
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #d770a813
+# %% ../../nbs/experiments/32_training_scenes.ipynb #5f4cd7f9
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +26,7 @@ from mentalrot.experiments._models import (
     artwork,
     assembly,
     colour,
+    logo,
     pick,
     picture,
     scan,
@@ -88,19 +89,19 @@ def _nearest_view(pose: Rotation, views: Rotation) -> tuple[float, int]:
     _, _, z, w = (pose * views[view].inv()).as_quat(canonical=True)
     return float(np.degrees(2 * np.arctan2(z, w))), view
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #3913d868
+# %% ../../nbs/experiments/32_training_scenes.ipynb #5cef1fdb
 SCANNED = 0.4  # the share of things that are scans, if there is public data
 
 
-def _things(rng: Generator, data: Sources) -> list[_Thing]:
-    families = [data.families[number] for number in rng.permutation(len(data.families))]
+def _things(rng: Generator, data: Sources, signs: bool) -> list[_Thing]:
+    families = [] if signs else [data.families[number] for number in rng.permutation(len(data.families))]
 
     def lineage() -> Iterator[Model]:
         "A new thing, and then its twins."
         seed, family = int(rng.integers(2**62)), families.pop() if families and rng.random() < SCANNED else None
         maker, design = list(MAKERS)[rng.choice(len(MAKERS), p=list(MAKERS.values()))], Design(seed)
         while True:
-            model = scan(design, family) if family else maker(design, data)
+            model = scan(design, family) if family else (logo if signs else maker)(design, data)
             yield model
             aspects = (
                 ["colour", "part", "word", "word", "layout part word"] if model.printed else ["colour", "part", "shape"]
@@ -366,14 +367,14 @@ def _clutter(
             rgb, coverage, own = (np.rot90(layer, turns) for layer in sprite)
             yield Sprite(rgb[..., rng.permutation(3)], coverage, own), (rng.random(2) * shape - 50).astype(int)
 
-# %% ../../nbs/experiments/32_training_scenes.ipynb #0a97db1b
-def episode(seed: int, folder: Path | None, held_out: bool = False, photos: int = 4) -> Episode:
+# %% ../../nbs/experiments/32_training_scenes.ipynb #d7e02875
+def episode(seed: int, folder: Path | None, held_out: bool = False, photos: int = 4, signs: bool = False) -> Episode:
     """References of five to eight things, and photos of them among strangers.
 
     `folder` holds the public data; with None, all is procedural. A `held_out` episode shares no scan, garment or
-    design with the others."""
+    design with the others. With `signs`, every thing is a logo or a word."""
     rng, data = np.random.default_rng([seed, held_out]), sources(folder, held_out)
-    things = _things(rng, data)
+    things = _things(rng, data, signs)
     references = {thing.label: _references(rng, thing, data) for thing in things if thing.label}
     return Episode(references, [_photo(rng, things, data) for _ in range(photos)])
 

@@ -16,7 +16,7 @@ from ._poses import Pyramid, nearest_similarity, resized, similarity
 from ._proposing import Hunt, Proposal, in_turns
 from ._scene import on_all_cores
 
-# %% ../../nbs/finding/11b_copies.ipynb #f4017e78
+# %% ../../nbs/finding/11b_copies.ipynb #bf62611b
 @dataclass(frozen=True)
 class CopyProposer:
     "Proposes the places whose pixels are like those of a copy that has been found."
@@ -37,12 +37,12 @@ class CopyProposer:
         region, (x, y, radius, _) = best.region, nearest_similarity(best.region.circle)
         step = max(1, 2.3 * radius / self.side)
         small = resized(photo.levels[0], round(photo.width / step), round(photo.height / step))
-        padded = cv2.copyMakeBorder(small, *[self.side // 2] * 4, cv2.BORDER_REPLICATE).astype(np.float32)
+        padded = np.pad(small, [(self.side // 2,) * 2] * 2 + [(0, 0)], "edge").astype(np.float32)
 
         def errors(roll: float) -> np.ndarray:
             window = similarity(x, y, step * self.side / 2, -roll)
             pixels = resized(photo.crop(window, 2 * self.side), self.side, self.side).astype(np.float32)
-            mask = cv2.dilate(np.uint8(region.under(window, self.side) > 0.3), np.ones((3, 3)))  # with its rim
+            mask = cv2.dilate((region.under(window, self.side) > 0.3).astype(np.uint8), np.ones((3, 3)))  # with its rim
             variance = (pixels[mask > 0].var(0).sum() + 100) * max(1, mask.sum())
             return np.asarray(cv2.matchTemplate(padded, pixels, cv2.TM_SQDIFF, mask=mask) / variance)
 
