@@ -40,6 +40,7 @@ from .finding import Recognizer as Recognizer
 from .finding import Stages as Stages
 from .finding import Found as Found
 from .finding import Photo as Photo
+from .finding import Job as Job
 from .finding import RunnerUp as RunnerUp
 from .finding import Calibration as Calibration
 from .finding import find_in_files as find_in_files

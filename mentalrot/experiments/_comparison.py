@@ -105,7 +105,7 @@ def _measure(run: Run, network: GatedComparison, training: Examples, held_out: E
         run.record_row("Candidates", name, {"all": len(lessons.right), "right": float((lessons.right > 0.5).sum())})
     run.picture("reliability", _reliability(scores, right))
 
-# %% ../../nbs/experiments/34_comparison.ipynb #22dea430
+# %% ../../nbs/experiments/34_comparison.ipynb #8d4121bd
 def _work(run: Run) -> None:
     settings = run.settings
     numbers = range(settings.first, settings.first + settings.episodes)
@@ -117,7 +117,7 @@ def _work(run: Run) -> None:
     seeds = progress(numbers, "searching", run.verbose, unit="episode")
     made = {seed: _episode(run, seed, start, folder) for seed in seeds}
     training = joined([each for seed, each in made.items() if not _is_held_out(seed)])
-    network = fit_comparison(training, start, settings.steps, run.seeds[0])
+    network = fit_comparison(training, start, settings.steps, run.seeds[0], rate=settings.rate)
     _measure(run, network, training, joined([each for seed, each in made.items() if _is_held_out(seed)]))
     if run.kept:
         _write(run.kept.parent / f"{settings.features}.safetensors", network.state_dict())
@@ -129,12 +129,13 @@ EXPERIMENT = Experiment(
     full={
         "features": "dinov2",
         "start": "shipped",
-        "first": 40,
-        "episodes": 50,
+        "first": 90,
+        "episodes": 30,
         "signs": 10,
         "photos": 6,
         "places": 600,
-        "steps": 2500,
+        "steps": 800,
+        "rate": 0.002,
         "folder": "download",
     },
     quick={"features": "gradients", "episodes": 10, "signs": 0, "photos": 1, "steps": 200, "folder": "none"},

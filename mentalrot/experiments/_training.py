@@ -136,7 +136,7 @@ def batch_of(data: Examples, chosen: Tensor | slice) -> Examples:
     evidence, truth = ([each[chosen] for each in half] for half in data)
     return Evidence(evidence[0].float(), *evidence[1:]), Lesson(*truth)
 
-# %% ../../nbs/experiments/33_training.ipynb #f916aac5
+# %% ../../nbs/experiments/33_training.ipynb #86e14e66
 SHIFT = 0.3  # in standard deviations
 
 
@@ -150,13 +150,13 @@ def shifted(evidence: Evidence) -> Evidence:
 
 
 def fit_comparison(
-    data: Examples, start: GatedComparison, steps: int, seed: int = 0, batch: int = 128
+    data: Examples, start: GatedComparison, steps: int, seed: int = 0, batch: int = 128, rate: float = 5e-3
 ) -> GatedComparison:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         network = copy.deepcopy(start).train().requires_grad_(True)
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.1)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
         for _ in range(steps):
             evidence, truth = batch_of(data, torch.randint(len(data[1].right), (batch,)))
             optimiser.zero_grad()

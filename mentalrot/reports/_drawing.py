@@ -44,11 +44,14 @@ def caption(found: Found) -> str:
     track = f" #{found.track}" if found.track else ""
     return " ".join(f"{found.label}{track} {found.score:.2f}{' mirrored' * found.mirrored}".split())
 
-# %% ../../nbs/reports/03_drawing.ipynb #19866bc5
-def with_boxes(pixels: np.ndarray, found: Sequence[Found], size: tuple[int, int]) -> Image.Image:
-    "`pixels`, which show a photo of `size`, with each thing's outline, box and caption; thin and grey if not listed."
+# %% ../../nbs/reports/03_drawing.ipynb #204902bf
+def with_boxes(pixels: np.ndarray, found: Sequence[Found], size: tuple[int, int], lines: int = 50) -> Image.Image:
+    """`pixels`, which show a photo of `size`, with each thing's outline, box and caption; thin and grey if not listed.
+
+    The captions are of a height at which `lines` of them would span the picture's longer side.
+    """
     picture = Image.fromarray(pixels)
-    draw, font = ImageDraw.Draw(picture, "RGBA"), _font(max(11, max(picture.size) // 50))
+    draw, font = ImageDraw.Draw(picture, "RGBA"), _font(max(11, max(picture.size) // lines))
     scale, stroke = np.divide(picture.size, size), max(3, int(font.size) // 5)
     styles = [(each, label_colour(each.label) if each.listed else (200, 200, 200)) for each in reversed(found)]
     for each, colour in styles:
