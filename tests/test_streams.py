@@ -4,6 +4,8 @@ import csv
 import io
 import itertools
 import json
+import shutil
+import socket
 import socketserver
 import struct
 import threading
@@ -16,6 +18,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+import uvicorn
 from PIL import Image
 from scenes import THINGS
 from support import run, write_video
@@ -24,6 +27,9 @@ from test_tracks import SIZE, answer, staged
 import mentalrot as mr
 from mentalrot.finding import _following, box_overlap
 from mentalrot.io import Stream, _streams
+from mentalrot.web import _server, _watching
+from mentalrot.web._guard import Guard
+from mentalrot.web._workspace import SharedCatalogue
 
 LAYER = staged("carton", 160, 120)
 EMPTY = Image.new("RGB", SIZE, "#bbb")
@@ -251,3 +257,49 @@ def test_a_file_has_its_short_gaps_bridged_and_its_tracks_summed_up(catalogue, t
     (row,) = csv.DictReader(io.StringIO(run("find", catalogue, path, "--tracks", "--csv").out))
     assert [row[name] for name in ("track", "start", "end", "frames", "gaps")] == ["1", "0", "1.1", "19", "1"]
     assert "for a camera" in run("find", catalogue, path, "--seconds", 1).err
+
+
+def test_serve_shows_a_stream_says_when_it_is_lost_and_closes_it_when_nobody_looks(
+    catalogue, browser, tmp_path, monkeypatch
+):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    monkeypatch.setattr(_watching, "UNWATCHED", 2)
+    cut, back, closed = (threading.Event() for _ in range(3))
+
+    def until(event):
+        return http(itertools.takewhile(lambda _: not event.is_set(), jpegs(10**5)))
+
+    def second(client):
+        back.wait(60)
+        try:
+            until(closed)(client)
+        finally:
+            closed.set()
+
+    with serving("http", until(cut), second) as address, socket.create_server(("127.0.0.1", 0)) as listener:
+        shared = SharedCatalogue(shutil.copy(catalogue, tmp_path), None)
+        app = _server.make_app(shared, address, Guard("127.0.0.1", None))
+        server, page = uvicorn.Server(uvicorn.Config(app, log_level="warning")), browser.new_page()
+        (thread := threading.Thread(target=server.run, args=([listener],))).start()
+        try:
+            page.set_viewport_size({"width": 360, "height": 740})
+            page.goto(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+            expect(page.locator("#in-view")).to_have_text("1 × carton")
+            assert "secret" not in page.content() and page.evaluate("document.documentElement.scrollWidth") <= 360
+            cut.set()
+            expect(page.locator("#in-view")).to_contain_text("Trying again")
+            expect(page.locator("#frame")).to_be_hidden()
+            back.set()
+            page.get_by_role("button", name="Keep this frame as a photo").click()
+            expect(page.locator("#photo h1")).to_contain_text("live 20")
+            assert closed.wait(60)
+        finally:
+            for event in (cut, back, closed):
+                event.set()
+            page.close()
+            server.should_exit = True
+            thread.join()
+    (kept,) = (tmp_path / "c.mrot.serve/photos").iterdir()
+    assert abs(np.asarray(Image.open(kept), float) - np.asarray(FRAME)).mean() < 2, "nothing is drawn on a kept frame"

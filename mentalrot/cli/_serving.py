@@ -13,11 +13,11 @@ from contextlib import suppress
 from .. import web
 from ._arguments import Commands, add_command
 
-# %% ../../nbs/cli/04s_serve.ipynb #8554ac34
+# %% ../../nbs/cli/04s_serve.ipynb #c6b59b2b
 def add_commands(commands: Commands) -> None:
     add = add_command(commands, "serve", "open a page for enrolling, searching and correcting", serve).add_argument
     add("catalogue", metavar="CATALOGUE", help="it need not exist yet")
-    add("photos", metavar="PHOTOS", nargs="?", help="a folder of photos to search; more can be added on the page")
+    add("photos", metavar="PHOTOS", nargs="?", help="a folder of photos to search, or a camera or stream to show")
     add("--host", default="127.0.0.1", help="the address to listen on; any but the loopback needs a token")
     add("--port", type=int, default=8000, metavar="N", help="default: %(default)s; 0 is any free one")
     add("--token", help="a secret that every request must carry (default: MENTALROT_TOKEN)")

@@ -38,3 +38,4 @@ from ._plots import write_animation as write_animation
 from ._streams import RECONNECT as RECONNECT
 from ._streams import Stream as Stream
 from ._streams import is_stream as is_stream
+from ._streams import stream_name as stream_name

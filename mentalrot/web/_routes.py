@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['SHOWN_SIDE', 'SMALL_SIDE', 'MOST_FRAMES', 'Served', 'Field', 'router', 'received', 'state', 'undo', 'pictures', 'cut',
            'teach', 'view', 'rename', 'remove', 'upload', 'answers', 'picture', 'judge', 'explain', 'remove_photo',
-           'counts', 'coco']
+           'live', 'counts', 'coco']
 
-# %% ../../nbs/web/06_routes.ipynb #222cac6b
+# %% ../../nbs/web/06_routes.ipynb #216e091f
 import base64
 import io
 import shutil
@@ -24,7 +24,7 @@ from PIL import Image
 from pydantic import Json
 
 from .. import reports
-from ..finding import Box, NothingToCutOut, limited
+from ..finding import Box, NothingToCutOut, Photo, limited
 from ..io import Picture, evenly_spaced, read_pictures
 from . import _actions
 from ._album import Album, read_still
@@ -86,9 +86,9 @@ def _is_doubtful(answer: Record, snapshot: Snapshot) -> bool:
     "As in the reports: its score is nearer to the threshold than to 1."
     return not answer["checked"] and answer["score"] < (1 + snapshot.recogniser.threshold) / 2
 
-# %% ../../nbs/web/06_routes.ipynb #4f4d74fd
+# %% ../../nbs/web/06_routes.ipynb #bcd1ef66
 @router.get("/state")
-def state(album: Served, rescan: bool = False) -> Record:
+def state(request: Request, album: Served, rescan: bool = False) -> Record:
     if rescan:
         album.rescan()
     history = album.workspace.database.history()
@@ -113,7 +113,8 @@ def state(album: Served, rescan: bool = False) -> Record:
     ]
     last = max(history, default=None)
     undo = None if last is None else {"number": last, "description": history[last].description}
-    return {"catalogue": album.workspace.catalogue.path.name, "things": things, "photos": photos, "undo": undo}
+    watcher, name = request.app.state.watcher, album.workspace.catalogue.path.name
+    return {"catalogue": name, "things": things, "photos": photos, "undo": undo, "stream": watcher and watcher.name}
 
 
 @router.post("/undo")
@@ -204,6 +205,17 @@ def explain(album: Served, photo: str, box: Annotated[Box, Field]) -> Record:
 @router.post("/photos/{photo}/remove")
 def remove_photo(album: Served, photo: str) -> Record:
     return _told(_actions.remove_photo(album, photo))
+
+# %% ../../nbs/web/06_routes.ipynb #3af712ed
+@router.get("/live")
+def live(request: Request, plain: bool = False) -> Record:
+    if request.app.state.watcher is None:
+        raise FileNotFoundError("The server was started without a stream.")
+    if not isinstance(frame := request.app.state.watcher.look(), Photo) or frame.pixels is None:
+        return {"picture": None, "counts": [], "problem": frame}
+    drawn = reports.with_boxes(limited(frame.pixels, SHOWN_SIDE), frame.found, frame.size, lines=36)
+    counts = sorted(Counter(each.label for each in frame.found).items())
+    return {"picture": _address(frame.pixels if plain else np.asarray(drawn)), "counts": counts, "problem": None}
 
 # %% ../../nbs/web/06_routes.ipynb #6fd8882f
 def _corrected_records(album: Album) -> tuple[list[Record], list[str]]:

@@ -6,7 +6,7 @@
 __all__ = ['MOST_BYTES', 'TEMPLATES', 'public', 'SecondName', 'Answer', 'Searched', 'find', 'page', 'docs', 'make_app',
            'page_address', 'serve']
 
-# %% ../../nbs/web/07_server.ipynb #83b103b3
+# %% ../../nbs/web/07_server.ipynb #b68c8300
 import asyncio
 import socket
 import sys
@@ -29,10 +29,11 @@ from pydantic import BaseModel
 import mentalrot
 from ..core import check_number, exhausted_memory
 from ..finding import Box, Found, RunnerUp, find_in_files, photo_record
-from ..io import PathLike, check_readable
+from ..io import PathLike, check_readable, is_stream
 from ._album import Album, keep_searching
 from ._guard import Guard, as_address
 from ._routes import Served, received, router
+from ._watching import Watcher
 from ._workspace import Record, SharedCatalogue, Workspace
 
 # %% ../../nbs/web/07_server.ipynb #b57240b8
@@ -112,7 +113,7 @@ def docs(request: Request) -> HTMLResponse:
     template = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True).get_template("docs.html")
     return HTMLResponse(template.render(request.app.openapi(), address=request.base_url))
 
-# %% ../../nbs/web/07_server.ipynb #c9eaabc6
+# %% ../../nbs/web/07_server.ipynb #0f66904e
 async def _mistake(request: Request, error: Exception) -> JSONResponse:
     if memory := exhausted_memory(error):
         return JSONResponse({"detail": f"There is not enough {memory} for this."}, 500)
@@ -129,6 +130,8 @@ async def _searching_meanwhile(app: FastAPI) -> AsyncIterator[None]:
     finally:
         stop.set()
         await asyncio.to_thread(searcher.join)
+        if app.state.watcher:
+            await asyncio.to_thread(app.state.watcher.close)
 
 
 def make_app(catalogue: SharedCatalogue, photos: PathLike | None, guard: Guard) -> FastAPI:
@@ -143,7 +146,9 @@ def make_app(catalogue: SharedCatalogue, photos: PathLike | None, guard: Guard) 
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys((ValueError, OSError, MemoryError), _mistake),
     )
-    app.state.album, app.state.searching = Album(Workspace(catalogue), photos), asyncio.Lock()
+    app.state.watcher = Watcher(catalogue, str(photos)) if is_stream(str(photos)) else None
+    app.state.album = Album(Workspace(catalogue), None if app.state.watcher else photos)
+    app.state.searching = asyncio.Lock()
     app.middleware("http")(guard)
     app.include_router(public)
     app.include_router(router)
@@ -151,7 +156,7 @@ def make_app(catalogue: SharedCatalogue, photos: PathLike | None, guard: Guard) 
     app.mount("/shared", StaticFiles(packages=[("mentalrot.reports", "templates")]))
     return app
 
-# %% ../../nbs/web/07_server.ipynb #4f0813b4
+# %% ../../nbs/web/07_server.ipynb #c7540d1e
 def page_address(host: str, port: int, token: str | None) -> str:
     if not host or (address := as_address(host)) and address.is_unspecified:
         host = socket.gethostname()
@@ -173,13 +178,13 @@ def serve(
 ) -> None:
     """Serve a page for enrolling, searching and correcting, and `POST /find` for programs, until interrupted.
 
-    `catalogue` is a file, which need not exist yet, and `photos` is a folder to search. A `host` that other machines
-    can reach needs a `token`. The `port` 0 is any free one. The address is printed, and opened if `browser` is set.
-    The other settings are those of a `Recogniser`.
+    `catalogue` is a file, which need not exist yet, and `photos` is a folder to search, or a camera or stream to show.
+    A `host` that other machines can reach needs a `token`. The `port` 0 is any free one. The address is printed, and
+    opened if `browser` is set. The other settings are those of a `Recogniser`.
     """
     guard = Guard(host, token)
     check_number("port", port, 0, 65535, integer=True)
-    if photos is not None:
+    if photos is not None and not is_stream(str(photos)):
         check_readable(photos)
     shared = SharedCatalogue(catalogue, features, model=model, outline_model=outline_model, device=device)
     try:

@@ -1,16 +1,19 @@
 // Which view shows, and what all of them share: dropping files, the camera and Undo.
+import { showLive } from "./live.js";
 import { $, ask, choose, html, list, photograph, write } from "./parts.js";
 import { showCounts, showPhoto, showPhotos, upload } from "./photos.js";
 import { attempt, complain, refresh, session } from "./session.js";
 import { showThings, teach } from "./things.js";
 
-const VIEWS = { things: showThings, photos: showPhotos, photo: showPhoto, counts: showCounts };
+const VIEWS = { things: showThings, photos: showPhotos, photo: showPhoto, counts: showCounts, live: showLive };
 const POLL_MILLISECONDS = 1000; // to show the search's progress, and changes made elsewhere
 const view = () => location.hash.slice(1).split("/");
 
 session.redraw = async () => {
-  const { catalogue, things, photos, undo } = session.state;
-  if (!Object.hasOwn(VIEWS, view()[0])) history.replaceState(null, "", things.length && photos.length ? "#photos" : "#things");
+  const { catalogue, things, photos, undo, stream } = session.state;
+  const home = things.length && stream ? "#live" : things.length && photos.length ? "#photos" : "#things";
+  if (!Object.hasOwn(VIEWS, view()[0])) history.replaceState(null, "", home);
+  $("nav [href='#live']").hidden = !stream;
   const [name, id] = view();
   write($("#catalogue"), catalogue);
   $("#undo").disabled = !undo;
