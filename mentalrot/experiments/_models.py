@@ -307,9 +307,11 @@ def pack(design: Design, data: Sources) -> Model:
     return Model(*_mesh(patches), texture, rng.random() ** 2, has_front=True, printed=True)
 
 
-def logo(design: Design, data: Sources) -> Model:
-    rng, paint = design("plan"), design("colour")
-    ground, board = colour(rng) if rng.random() < 0.5 else (240, 240, 236), rng.uniform(1.15, 1.6)
+def logo(design: Design, data: Sources, house: Design | None = None) -> Model:
+    "The signs of one `house` share their colours, and most are enrolled without their boards."
+    rng, paint = design("plan"), (house or design)("colour")
+    backing = house("plan") if house else rng
+    ground, board = colour(backing) if backing.random() < 0.5 else (240, 240, 236), rng.uniform(1.15, 1.6)
     layouts = [  # the height over the width, the emblem's box and the word's
         (rng.uniform(0.2, 0.45), None, (0.5, 0.5, 0.9, 0.8)),
         (1, (0.5, 0.5, 1, 1), None),
@@ -324,7 +326,7 @@ def logo(design: Design, data: Sources) -> Model:
             box = (np.array(box) - [0.5, 0.5, 0, 0]) / board + [0.5, 0.5, 0, 0]
             stamp(canvas, (15, 15, 15) if is_black else ink(paint, ground), mask, box)
             stamp(own, "white", mask, box)
-    if rng.random() < 0.6:
+    if rng.random() < (0.2 if house else 0.6):
         stamp(own, "white", Image.new("L", (8, 8), 255), [0.5, 0.5, 1 / board, 1 / board])
     mesh = _mesh([(_SQUARE * [1, height, 0], _CORNERS, 0.0)])
     texture = np.dstack([np.asarray(canvas), np.asarray(own.convert("L"))])

@@ -9,6 +9,7 @@ __all__ = ['SCANNED', 'REFERENCE_SIZE', 'LEAST_VISIBLE', 'PUBLIC_DATA', 'Shown',
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,12 +97,14 @@ SCANNED = 0.4  # the share of things that are scans, if there is public data
 def _things(rng: Generator, data: Sources, signs: bool) -> list[_Thing]:
     families = [] if signs else [data.families[number] for number in rng.permutation(len(data.families))]
 
+    sign = partial(logo, house=Design(int(rng.integers(2**62)))) if signs else None
+
     def lineage() -> Iterator[Model]:
         "A new thing, and then its twins."
         seed, family = int(rng.integers(2**62)), families.pop() if families and rng.random() < SCANNED else None
         maker, design = list(MAKERS)[rng.choice(len(MAKERS), p=list(MAKERS.values()))], Design(seed)
         while True:
-            model = scan(design, family) if family else (logo if signs else maker)(design, data)
+            model = scan(design, family) if family else (sign or maker)(design, data)
             yield model
             aspects = (
                 ["colour", "part", "word", "word", "layout part word"] if model.printed else ["colour", "part", "shape"]
@@ -283,7 +286,7 @@ def _paste(canvas: np.ndarray, sprite: Sprite, corner: np.ndarray, light: Light,
     canvas[there] = canvas[there] * (1 - sprite.coverage[here][..., None]) + sprite.colour[here]
 
 # %% ../../nbs/experiments/32_training_scenes.ipynb #661711dd
-def _groups(rng: Generator, things: list[_Thing]) -> Iterator[tuple[list[_Thing], Rotation, float]]:
+def _groups(rng: Generator, things: list[_Thing], zoom: float) -> Iterator[tuple[list[_Thing], Rotation, float]]:
     "The things of one photo, in rows that each have a pose and a size."
     enrolled = [thing for thing in things if thing.label]
     present = [enrolled[number] for number in rng.permutation(len(enrolled))[: -rng.integers(1, 3)]]
@@ -301,7 +304,7 @@ def _groups(rng: Generator, things: list[_Thing]) -> Iterator[tuple[list[_Thing]
     for number in rng.permutation(len(rows)):
         model = rows[number][0].model
         slender = 1.5 if model.has_front and not model.printed else 1
-        size = np.clip(typical * slender * np.exp(rng.normal(0, 0.2 if shelf else 0.42)), 36, 300)
+        size = np.clip(zoom * typical * slender * np.exp(rng.normal(0, 0.2 if shelf else 0.42)), 36, 300)
         pose = _pose(rng, rows[number][0], rng.random() < upright)
         yield rows[number], pose, float(rng.uniform(220, 600) / model.board if close else size)
 
@@ -317,12 +320,12 @@ def _twin_masks(thing: _Thing, things: list[_Thing], pose: Rotation, distance: f
     return masks
 
 # %% ../../nbs/experiments/32_training_scenes.ipynb #87c18747
-def _photo(rng: Generator, things: list[_Thing], data: Sources) -> tuple[np.ndarray, list[Shown]]:
+def _photo(rng: Generator, things: list[_Thing], data: Sources, zoom: float) -> tuple[np.ndarray, list[Shown]]:
     shape = (480, 640) if rng.random() < 0.7 else (640, 480)
     light, free, hiding = random_light(rng, data), np.ones(shape, bool), rng.uniform(0.1, 0.65)
     shown: list[Shown] = []
     placed: list[tuple[Sprite, np.ndarray]] = []
-    for row, row_pose, size in _groups(rng, things):
+    for row, row_pose, size in _groups(rng, things, zoom):
         distance, heading = rng.uniform(4.5, 10), np.array([rng.normal(0, 0.05), pick(rng, [-1, 1])])
         for number, thing in enumerate(row):
             pose = Rotation.from_rotvec(rng.normal(0, 0.04, 3)) * row_pose
@@ -372,11 +375,12 @@ def episode(seed: int, folder: Path | None, held_out: bool = False, photos: int 
     """References of five to eight things, and photos of them among strangers.
 
     `folder` holds the public data; with None, all is procedural. A `held_out` episode shares no scan, garment or
-    design with the others. With `signs`, every thing is a logo or a word."""
+    design with the others. With `signs`, every thing is a logo or a word, in one pair of colours."""
     rng, data = np.random.default_rng([seed, held_out]), sources(folder, held_out)
     things = _things(rng, data, signs)
     references = {thing.label: _references(rng, thing, data) for thing in things if thing.label}
-    return Episode(references, [_photo(rng, things, data) for _ in range(photos)])
+    zoom = 1.7 if signs else 1  # a word must be large enough to read
+    return Episode(references, [_photo(rng, things, data, zoom) for _ in range(photos)])
 
 # %% ../../nbs/experiments/32_training_scenes.ipynb #708ff051
 PUBLIC_DATA = {
