@@ -9,7 +9,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from scenes import FAST, THINGS, on_table, pasted
 from support import run, write_video
 
@@ -137,6 +137,22 @@ def test_dinov2_tells_colours_apart_flags_a_mirror_image_and_finds_the_hidden_an
     )
     huge = pasted((THINGS["carton"], 520, 10, -20, -60), ground=Image.new("RGB", (280, 336), "#bbb"))[0]
     assert recogniser.find(huge)[0].label == "carton"
+
+
+@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+def test_another_word_in_the_same_type_is_not_the_logo():
+    def board(word, size):
+        picture = Image.new("RGB", (6 * size, 3 * size), "#eee")
+        ImageDraw.Draw(picture).text((size, size), word, "black", font_size=size, stroke_width=size // 30)
+        return picture
+
+    recogniser, best = mr.Recogniser().enrol("logo", board("Quindra", 90)), {}
+    for word in ("Quindra", "Bakery", "Parking"):
+        photo = cluttered_scene([])[0].resize((448, 336))
+        photo.paste(board(word, 60), (40, 70))
+        best[word] = recogniser.find(photo, all=True)[0]
+    assert best["Quindra"].score > 0.9 and not best["Bakery"].listed
+    assert best["Parking"].score < 0.5  # as long as the logo, and only just listed: see the manual's limits
 
 
 def test_learning_from_other_things_adds_predicted_views(tmp_path):

@@ -15,10 +15,10 @@ import numpy as np
 
 from ..core import checksum
 from ._comparing import Candidate, Comparer
-from ._deciding import Scored
+from ._deciding import Duels, Scored
 from ._poses import Box, box_overlap
 from ._proposing import Proposal
-from ._regions import Region, shared_area, silhouette
+from ._regions import shared_area, silhouette
 from ._scene import Query, Scene
 from ._seeding import best_pose
 from ._things import Thing
@@ -56,15 +56,16 @@ class _Contesting:
     def _wins(self, scene: Scene, negative: Thing, query: Query, at: Candidate) -> bool:
         "A true find must not be lost to a poor outline or a poor glance, so the example has to beat both looks."
 
-        def glance(query: Query, proposal: Proposal) -> tuple[float, Region]:
-            best = max(self.comparer.compare(scene, {query.number: query}, proposal), key=lambda each: each.odds)
-            return best.odds, silhouette(query.thing, best.row, best.pose)
+        def glance(query: Query, proposal: Proposal) -> Candidate:
+            return max(self.comparer.compare(scene, {query.number: query}, proposal), key=lambda each: each.odds)
 
         rival, shape = Query(scene, negative, 0), silhouette(query.thing, at.row, at.pose)
-        odds, covered = glance(rival, best_pose(rival, shape, False)[1]._replace(region=None))
-        if odds < max(at.odds, 0) or shared_area(covered, shape)[0] < SAME_EXTENT:
+        example = glance(rival, best_pose(rival, shape, False)[1]._replace(region=None))
+        if example.odds < 0 or shared_area(silhouette(negative, example.row, example.pose), shape)[0] < SAME_EXTENT:
             return False
-        return odds > glance(query, Proposal(at.thing, at.row, at.pose))[0]
+        own = replace(at, thing=1, odds=max(at.odds, glance(query, Proposal(at.thing, at.row, at.pose)).odds))
+        names = sorted([own, example], key=lambda each: -each.odds)
+        return Duels().settled(names, [negative, query.thing], scene.pyramid)[0].thing == 0
 
 # %% ../../nbs/finding/26_negatives.ipynb #486068a6
 Origin = tuple[int, Box]  # the checksum of a photo's pixels, and a box in them
