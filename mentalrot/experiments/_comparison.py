@@ -33,6 +33,10 @@ def _is_held_out(seed: int) -> bool:
     return seed % HELD_OUT == HELD_OUT - 1
 
 
+def _shows_signs(run: Run, seed: int) -> bool:
+    return bool(seed >= run.settings.first + run.settings.episodes - run.settings.signs)
+
+
 def _write(path: Path, tensors: dict[str, Tensor]) -> None:
     with write_whole(path) as file:
         file.write(safetensors.torch.save(tensors))
@@ -46,8 +50,8 @@ def _episode(run: Run, seed: int, network: GatedComparison, folder: Path | None)
         return Evidence(*map(kept.__getitem__, Evidence._fields)), Lesson(*map(kept.__getitem__, Lesson._fields))
     networks = Recogniser(run.settings.features, device=run.device)._networks()
     stages = Stages(promising=PROMISING, most_places=run.settings.places)
-    signs = seed >= run.settings.first + run.settings.episodes - run.settings.signs
-    made = examples(episode(seed, folder, _is_held_out(seed), run.settings.photos, signs), networks, network, stages)
+    shown = episode(seed, folder, _is_held_out(seed), run.settings.photos, _shows_signs(run, seed))
+    made = examples(shown, networks, network, stages)
     if path:
         _write(path, made[0]._asdict() | made[1]._asdict())
     return made
@@ -106,21 +110,36 @@ def _measure(run: Run, network: GatedComparison, training: Examples, held_out: E
     run.picture("reliability", _reliability(scores, right))
 
 # %% ../../nbs/experiments/34_comparison.ipynb #8d4121bd
+def _for_lettering(run: Run, network: GatedComparison, made: dict[int, Examples]) -> GatedComparison:
+    training = joined([each for seed, each in made.items() if not _is_held_out(seed)])
+    strict = fit_comparison(training, network, run.settings.sign_steps, run.seeds[0], rate=run.settings.sign_rate)
+    signs = [each for seed, each in made.items() if _is_held_out(seed) and _shows_signs(run, seed)]
+    evidence, truth = _second_looks(joined(signs))
+    for name, each in {"weights for things": network, "weights for lettering": strict}.items():
+        scores, right = each(evidence).opinions.mean(1).sigmoid(), truth.right > 0.5
+        figures = {"average precision, %": 100 * average_precision_score(right, scores)}
+        run.record_row("On signs never seen", name, figures | {"log loss": log_loss(right, scores)})
+    return strict
+
+# %% ../../nbs/experiments/34_comparison.ipynb #d4b971a7
 def _work(run: Run) -> None:
     settings = run.settings
     numbers = range(settings.first, settings.first + settings.episodes)
-    if len(set(map(_is_held_out, numbers))) < 2:
-        raise ValueError("The episodes must include one whose number ends in 9, which is held out, and one other.")
+    things, signs = ([seed for seed in numbers if _shows_signs(run, seed) == kind] for kind in (False, True))
+    if any(len(set(map(_is_held_out, each))) < 2 for each in (things, signs or things)):
+        raise ValueError("Each kind of episode needs one whose number ends in 9, which is held out, and one other.")
     check_choice("start", settings.start, ("shipped", "undecided"))
     start = shipped_comparison(settings.features) if settings.start == "shipped" else _undecided()
     folder = {"download": fetch_public_data, "none": lambda: None}.get(settings.folder, lambda: Path(settings.folder))()
     seeds = progress(numbers, "searching", run.verbose, unit="episode")
     made = {seed: _episode(run, seed, start, folder) for seed in seeds}
-    training = joined([each for seed, each in made.items() if not _is_held_out(seed)])
+    training, held_out = (joined([made[seed] for seed in things if _is_held_out(seed) == kind]) for kind in (0, 1))
     network = fit_comparison(training, start, settings.steps, run.seeds[0], rate=settings.rate)
-    _measure(run, network, training, joined([each for seed, each in made.items() if _is_held_out(seed)]))
+    _measure(run, network, training, held_out)
+    trained = {"": network} | ({"-lettering": _for_lettering(run, network, made)} if signs else {})
     if run.kept:
-        _write(run.kept.parent / f"{settings.features}.safetensors", network.state_dict())
+        for suffix, each in trained.items():
+            _write(run.kept.parent / f"{settings.features}{suffix}.safetensors", each.state_dict())
 
 
 EXPERIMENT = Experiment(
@@ -134,11 +153,13 @@ EXPERIMENT = Experiment(
         "signs": 10,
         "photos": 6,
         "places": 600,
-        "steps": 800,
-        "rate": 0.002,
+        "steps": 300,
+        "rate": 0.0005,
+        "sign_steps": 800,
+        "sign_rate": 0.002,
         "folder": "download",
     },
-    quick={"features": "gradients", "episodes": 10, "signs": 0, "photos": 1, "steps": 200, "folder": "none"},
+    quick={"features": "gradients", "episodes": 10, "signs": 0, "photos": 1, "rate": 0.002, "folder": "none"},
     seeds=1,
     takes_methods=False,
 )

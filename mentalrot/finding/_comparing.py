@@ -150,10 +150,16 @@ class GatedComparer:
             for number, row, pose in aligned
         ]
         evidence = [gather(query, row, pose, crops, region, agreeing) for query, row, pose, agreeing in views]
-        with torch.no_grad():
-            verdicts = (self.network or shipped_comparison(scene.networks.backbone.weights))(_batched(evidence))
+        verdicts = self._verdicts(scene, [query.thing.is_lettering for query, *_ in views], _batched(evidence))
         judged = zip(views, evidence, self.odds(verdicts), verdicts.visibility, verdicts.growth, strict=True)
         return [_candidate(region, crops, *view, seen, *verdict) for view, seen, *verdict in judged]
+
+    @torch.no_grad()
+    def _verdicts(self, scene: Scene, lettering: Sequence[bool], evidence: Evidence) -> Verdict:
+        weights = scene.networks.backbone.weights
+        of_kind = {kind: (self.network or shipped_comparison(weights, kind))(evidence) for kind in set(lettering)}
+        rows = ([field[place] for field in of_kind[kind]] for place, kind in enumerate(lettering))
+        return Verdict(*map(torch.stack, zip(*rows, strict=True)))
 
     def odds(self, verdict: Verdict) -> Tensor:
         return self.slope * verdict.opinions.mean(1) + self.bias

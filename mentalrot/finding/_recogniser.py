@@ -74,7 +74,7 @@ class Seeker(Corrector):
             (thing.label, thing.view_names, thing.azimuths, checksum(thing.prototypes, thing.masks))
             for thing in self._catalogue.things + self._catalogue.negatives
         ]
-        weights = checksum(*shipped_comparison(self._backbone().weights).parameters())
+        weights = [checksum(*shipped_comparison(self._backbone().weights, kind).parameters()) for kind in (False, True)]
         settings = self.threshold, self.shortlist, repr(self.stages), str(self.outline_model)
         return json.dumps([self._identity, weights, settings, things])
 

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -147,6 +148,13 @@ class Thing:
     def silhouettes(self) -> np.ndarray:
         "`[rows, SILHOUETTE, SILHOUETTE]`, from 0 to 255."
         return np.stack([self.picture(row, SILHOUETTE)[..., 3] for row in range(len(self.masks))])
+
+    @functools.cached_property
+    def is_lettering(self) -> bool:
+        "A solid thing is all of a piece. If no piece is even half of any view, it is a word or a logo."
+        pieces = (cv2.connectedComponents(self.picture(row)[..., 3] // 128)[1] for row in range(0, len(self.masks), 2))
+        areas = (np.bincount(each.ravel())[1:] for each in pieces)
+        return all(2 * each.max(initial=0) < each.sum() for each in areas)
 
     def keypoints(self, row: int) -> Keypoints:
         own = Keypoints(self.points, self.descriptors).part(slice(*self.first_points[row // 2 :][:2]))

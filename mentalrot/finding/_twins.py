@@ -42,7 +42,7 @@ def vote(first: np.ndarray, second: np.ndarray, seen: np.ndarray, mask: np.ndarr
     pairs = (first, second), (seen, first), (seen, second)
     apart, to_first, to_second = (_blurred(np.square(a - b).sum(2) * mask, len(mask) / 48) for a, b in pairs)
     votes = (to_second - to_first) / (to_second + to_first + 1e-3)
-    return float((apart * votes).sum() / (apart.sum() + mask.sum()))
+    return float((apart * votes).sum() / (apart.sum() + mask.sum() + 1e-6))
 
 
 def duel(first: Candidate, second: Candidate, things: Sequence[Thing], photo: Pyramid) -> tuple[float, float]:
