@@ -15,6 +15,7 @@ from support import run, write_video
 
 import mentalrot as mr
 from mentalrot.encoders import BACKBONES
+from mentalrot.experiments._photo_sets import case_readers, view_files
 from mentalrot.experiments._scenes import cluttered_scene
 from mentalrot.finding import angle_between, box_overlap
 
@@ -147,12 +148,19 @@ def test_another_word_in_the_same_type_is_not_the_logo():
         return picture
 
     recogniser, best = mr.Recogniser().enrol("logo", board("Quindra", 90)), {}
-    for word in ("Quindra", "Bakery", "Parking"):
+    for word in ("Quindra", "Bakery", "Parking", "Tickets"):
         photo = cluttered_scene([])[0].resize((448, 336))
         photo.paste(board(word, 60), (40, 70))
         best[word] = recogniser.find(photo, all=True)[0]
-    assert best["Quindra"].score > 0.9 and not best["Bakery"].listed
-    assert best["Parking"].score < 0.5  # as long as the logo, and only just listed: see the manual's limits
+    assert best.pop("Quindra").score > 0.9 and not best["Tickets"].listed
+    assert all(each.score < 0.5 and not each.mirrored for each in best.values())
+
+
+@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+def test_a_pack_with_far_richer_print_than_any_in_training_is_sure():
+    pack, (photo, _) = view_files("cereals")["box19"], case_readers("cereals")[4]()
+    (found,) = mr.Recogniser().enrol("pack", pack).find(photo)
+    assert found.score > 0.9 and found.box[0] > 0.45 * photo.width
 
 
 def test_learning_from_other_things_adds_predicted_views(tmp_path):

@@ -75,7 +75,9 @@ def likely_rows(crop: Crop, queries: Mapping[int, Query], proposal: Proposal, th
         for mirrored, most in ((0, 6), (1, 2))
         for view in np.argsort(-free[number][mirrored::2], kind="stable")[:most]
     ]
-    return list(dict.fromkeys([(proposal.thing, proposal.row), *rows]))
+    rows.insert(0, (proposal.thing, proposal.row))
+    # Lettering has no far side, and its mirror image is only one more chance to match another word.
+    return list(dict.fromkeys((each, row - row % 2 * queries[each].thing.is_lettering) for each, row in rows))
 
 
 def _batched(evidence: Sequence[Evidence]) -> Evidence:
