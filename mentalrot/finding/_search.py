@@ -43,7 +43,7 @@ class Stages:
     promising: float = 0.03  # the probability at which a glance earns a second look
     sure: float = 0.85  # the probability at which an object needs no more looks
     shortfall: float = 1.5  # unless its log odds are this far under those of the best of many copies
-    effort: float = 1  # times each proposer's patience, which is for 8 things and grows with their square root
+    effort: float = 1  # times each proposer's patience, as `_Progress.patience` scales it
     batch: int = 4  # places that are looked at side by side
     most_places: int = 600
 
@@ -78,6 +78,10 @@ class _Progress:
                 self.found = [other for other in self.found if other not in same] + [each]
         self.found.sort(key=lambda each: -each.odds)
         return is_news
+
+    def patience(self, proposer: Proposer, sought: int) -> float:
+        "A proposer's own is for 8 things. A photo that has shown more objects than that is likely to hold yet more."
+        return self.stages.effort * math.sqrt(max(sought, len(self.found), 4) / 8) * proposer.patience
 
     def copies(self, thing: int) -> list[Proposal]:
         return [Proposal(thing, each.row, each.pose, each.region) for each in self.found if each.thing == thing]
@@ -143,10 +147,9 @@ def search_scene(
     "Draw from each proposer for as long as it finds new objects. The `queries` that are not `sought` are rivals."
     progress, outline = _Progress(stages, queries), functools.partial(stages.outliner.outline, scene)
     hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free, progress.copies)
-    effort = stages.effort * math.sqrt(max(len(sought), 4) / 8)
     for proposer in stages.proposers:
         proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0
-        while in_vain < effort * proposer.patience and len(progress.proposals) < stages.most_places:
+        while in_vain < progress.patience(proposer, len(sought)) and len(progress.proposals) < stages.most_places:
             if not (batch := list(itertools.islice(proposals, stages.batch))):
                 break
             in_vain = 0 if _look_at(scene, batch, progress) else in_vain + len(batch)
