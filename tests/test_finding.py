@@ -163,6 +163,13 @@ def test_a_pack_with_far_richer_print_than_any_in_training_is_sure():
     assert found.score > 0.9 and found.box[0] > 0.45 * photo.width
 
 
+@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+def test_a_carton_that_fills_a_small_photo_is_listed_and_not_as_its_mirror_image():
+    photo, (truth,) = case_readers("shelves", tuning=True)[43]()
+    best = mr.Recogniser().enrol("carton", view_files("shelves")[truth["label"]]).find(photo)[0]
+    assert best.score > 0.5 and not best.mirrored and best.box[2] - best.box[0] > 0.6 * photo.width
+
+
 def test_learning_from_other_things_adds_predicted_views(tmp_path):
     (tmp_path / "others").mkdir()
     write_video(tmp_path / "others" / "fish.mp4", [on_table(THINGS["fish"], roll) for roll in range(0, 360, 20)])

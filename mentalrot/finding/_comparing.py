@@ -133,6 +133,7 @@ class GatedComparer:
     network: GatedComparison | None = None
     slope: float = 1.5
     bias: float = -0.6
+    many_keypoints: int = 32
     aligner: Aligner = Aligner()
 
     def compare(
@@ -153,7 +154,9 @@ class GatedComparer:
         ]
         evidence = [gather(query, row, pose, crops, region, agreeing) for query, row, pose, agreeing in views]
         verdicts = self._verdicts(scene, [query.thing.is_lettering for query, *_ in views], _batched(evidence))
-        judged = zip(views, evidence, self.odds(verdicts), verdicts.visibility, verdicts.growth, strict=True)
+        counts = torch.tensor([0 if query.thing.is_lettering else len(agreeing) for query, *_, agreeing in views])
+        odds = self.odds(verdicts) + self.slope * (counts / self.many_keypoints).clamp(min=1).log()
+        judged = zip(views, evidence, odds, verdicts.visibility, verdicts.growth, strict=True)
         return [_candidate(region, crops, *view, seen, *verdict) for view, seen, *verdict in judged]
 
     @torch.no_grad()

@@ -82,13 +82,14 @@ class PatchDescriber:
     keypoints: int = 2500
     keypoint_side: int = 800
     outline_scale: float = 0.8  # the size at which SAM sees the photo, over the backbone's
+    least_outline_side: int = 448  # a smaller photo is enlarged for SAM, whose masks would be ragged
 
     def describe(self, image: np.ndarray, networks: Networks) -> Scene:
         (backbone, sam), (rows, columns) = networks, grid_shape(image.shape[1], image.shape[0], self.patches)
         pixels = resized(image, PATCH * columns, PATCH * rows)
         near = backbone.describe(pixels[None]).patches[0].cpu()
         side = 32 * math.ceil(self.outline_scale * max(pixels.shape) / 32 - 0.5)
-        embedding = sam.embed(image, side) if sam else None
+        embedding = sam.embed(image, max(side, self.least_outline_side)) if sam else None
         jobs: list[Callable[[], Any]] = [  # none of these fills the cores alone
             lambda: self._keypoints(image),
             lambda: self._from_afar(image, backbone, rows, columns),
