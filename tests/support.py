@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import sys
 from fractions import Fraction
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+import pytest
 from PIL import Image
 from scipy import ndimage
 
@@ -17,6 +19,7 @@ from mentalrot.cli import main
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "mentalrot"]
+needs_models = pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2 or SAM")
 
 
 def photos(thing, degrees=0.0, side=64):

@@ -1,12 +1,12 @@
 """What is cut out of an enrolled picture, on pictures whose right mask is known."""
 
 import io
-import os
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageDraw, ImageFont, ImageOps
+from support import needs_models
 
 from mentalrot.encoders import BACKBONES, load_sam
 from mentalrot.experiments._scenes import drawn_things
@@ -14,7 +14,6 @@ from mentalrot.finding import NothingToCutOut, centred, cut_out
 
 CPU = torch.device("cpu")
 FISH = drawn_things()["fish"]
-needs_models = pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2 and SAM")
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,6 @@
 """Which device and which path are chosen. The GPUs here are stand-ins: nothing runs on one."""
 
 import contextlib
-import os
 import sys
 from types import SimpleNamespace
 from unittest import mock
@@ -11,7 +10,7 @@ import pytest
 import torch
 from emulated_gpu import EmulatedGpu
 from PIL import Image
-from support import run
+from support import needs_models, run
 
 import mentalrot as mr
 from mentalrot.core import SearchOptions, _distributed, _training, resolve_device
@@ -135,7 +134,7 @@ def test_enrol_and_find_keep_each_tensor_on_its_device(device, emulated):
     assert box_overlap(next(each.box for each in found if each.label == "carton"), truth["box"]) > 0.8
 
 
-@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+@needs_models
 def test_dinov2_rounds_as_on_the_cpu(emulated):
     pixels, make = np.asarray(cluttered_scene([])[0])[None, 200:228, :350], mr.encoders.BACKBONES["dinov2"]
     with emulated("cuda:0"):
@@ -145,7 +144,7 @@ def test_dinov2_rounds_as_on_the_cpu(emulated):
         assert (there * here).sum(-1).mean() > 0.99
 
 
-@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads SAM, so it goes with the real data")
+@needs_models
 def test_sam_gives_the_cpu_s_mask(emulated):
     photo, (truth,) = cluttered_scene(["carton"])
 

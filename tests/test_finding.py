@@ -1,6 +1,5 @@
 """What a `Recogniser` finds. The backbone is `gradients`, except where DINOv2 is the point."""
 
-import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 from scenes import FAST, THINGS, on_table, pasted
-from support import run, write_video
+from support import needs_models, run, write_video
 
 import mentalrot as mr
 from mentalrot.encoders import BACKBONES
@@ -120,7 +119,7 @@ def test_a_backbone_is_one_registration_is_loaded_once_and_cannot_be_swapped(mon
         recogniser.find(photo)
 
 
-@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+@needs_models
 def test_dinov2_tells_colours_apart_flags_a_mirror_image_and_finds_the_hidden_and_the_huge():
     red = Image.fromarray(np.array(THINGS["bracket"])[..., [2, 1, 0, 3]])
     recogniser = mr.Recogniser().enrol("blue", THINGS["bracket"]).enrol("red", red).enrol("carton", THINGS["carton"])
@@ -140,7 +139,7 @@ def test_dinov2_tells_colours_apart_flags_a_mirror_image_and_finds_the_hidden_an
     assert recogniser.find(huge)[0].label == "carton"
 
 
-@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+@needs_models
 def test_another_word_in_the_same_type_is_not_the_logo():
     def board(word, size):
         picture = Image.new("RGB", (6 * size, 3 * size), "#eee")
@@ -156,14 +155,14 @@ def test_another_word_in_the_same_type_is_not_the_logo():
     assert all(each.score < 0.5 and not each.mirrored for each in best.values())
 
 
-@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+@needs_models
 def test_a_pack_with_far_richer_print_than_any_in_training_is_sure():
     pack, (photo, _) = view_files("cereals")["box19"], case_readers("cereals")[4]()
     (found,) = mr.Recogniser().enrol("pack", pack).find(photo)
     assert found.score > 0.9 and found.box[0] > 0.45 * photo.width
 
 
-@pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2, so it goes with the real data")
+@needs_models
 def test_a_carton_that_fills_a_small_photo_is_listed_and_not_as_its_mirror_image():
     photo, (truth,) = case_readers("shelves", tuning=True)[43]()
     best = mr.Recogniser().enrol("carton", view_files("shelves")[truth["label"]]).find(photo)[0]

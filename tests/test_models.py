@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import torch
 from sklearn.datasets import load_sample_image
+from support import needs_models
 
 from mentalrot.core import in_parallel
 from mentalrot.encoders import BACKBONES, load_dinov2, load_sam
 
 CPU = torch.device("cpu")
 LOADERS = pytest.mark.parametrize("load", [load_dinov2.__wrapped__, load_sam.__wrapped__], ids=["dinov2", "sam"])
-needs_models = pytest.mark.skipif("MENTALROT_DATA" not in os.environ, reason="downloads DINOv2 and SAM")
 
 
 @pytest.fixture
