@@ -192,6 +192,18 @@ def things() -> dict:
     return {label: make_thing(label, [view], gradients()) for label, view in views.items()}
 
 
+def recoloured_things() -> list:
+    """The drawn things, each with its colour channels in three orders. "012" is as it was drawn."""
+    from mentalrot.finding import View, cut_out, make_thing
+
+    views = {label: cut_out(np.asarray(each), gradients()) for label, each in drawn().items()}
+    return [
+        make_thing(f"{label} {order}", [View(view[..., [*map(int, order), 3]], label)], gradients())
+        for label, view in views.items()
+        for order in ("120", "012", "201")
+    ]
+
+
 def overlap(outline: np.ndarray, truth: dict) -> float:
     from mentalrot.finding import box_overlap
 

@@ -104,8 +104,9 @@ def test_the_network_uses_colour(tmp_path):
 
 
 def test_reject_answers_unknown(tmp_path):
-    write_views(tmp_path, [20, 30, 31], [45, 120])
-    found = run("classify", "orbit.mrot", "gallery", tmp_path, "--reject", 0.02, "--json").json
+    queries = write_views(tmp_path / "queries", [20, 30, 31], [45, 120])
+    further = write_views(tmp_path / "further", range(20, 24), range(7, 360, 23))
+    found = run("classify", "orbit.mrot", "gallery", queries, "--reject", 0.02, "--calibrate", further, "--json").json
     assert [each["label"] for each in found] == ["thing 20"] * 2 + [None] * 4
 
 
@@ -233,10 +234,8 @@ def test_frames_that_never_change_teach_nothing(method, frames, tmp_path):
         picture.save(tmp_path / str(thing) / f"{number}.png")
     with warnings.catch_warnings(action="always"):
         outcome = run("fit", tmp_path, "-o", tmp_path / "m", "--method", method, "--max-steps", 1)
-    if (method, frames) == ("plain", "still"):  # it needs no motion, but has nothing to calibrate on
-        assert "nothing moves in 4" in outcome.err and not hasattr(
-            mentalrot.load(tmp_path / "m"), "held_out_distances_"
-        )
+    if (method, frames) == ("plain", "still"):  # it needs no motion
+        assert outcome.status == 0 and "nothing moves in 4" in outcome.err
     else:
         assert outcome.status == 1 and "blank or identical" in outcome.err and not (tmp_path / "m").exists()
 

@@ -1,5 +1,7 @@
 """`reject` turns away at most the share of known queries that was asked for, or says that it cannot."""
 
+import copy
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -81,15 +83,27 @@ def test_too_few_views_for_the_rate_are_refused(plain):
         mr.Retriever(plain, gallery, labels, calibration=4 * further).classify(further, reject=0.05)
 
 
-def test_a_threshold_that_is_only_estimated_comes_with_a_warning(project):
+def test_a_gallery_of_single_views_is_refused(project):
     told = run("classify", project / "orbit.mrot", project / "gallery", project / "queries", "--reject", 0.05)
-    assert told.status == 0 and told.err.count("calibrate on at least 19 further images") == 1
+    assert (told.status, told.out) == (1, "") and "at least 19 further images" in told.err
+
+
+def test_the_rate_holds_over_many_calibrated_models(plain):
+    rng, shares, things = np.random.default_rng(0), [], np.arange(20).repeat(3)
+    for _ in range(40):
+        model = mr.calibrate(copy.copy(plain), np.stack(noisy_shots(things, rng)), things)
+        retriever = mr.Retriever(model, noisy_shots([20], rng), ["new"])
+        shares.append(rejected_share(retriever.classify(noisy_shots([20] * 20, rng), reject=0.1)))
+    assert 0.02 < np.mean(shares) < 0.1 + 2 * np.std(shares) / np.sqrt(len(shares))
+    with pytest.raises(ValueError, match="takes 99 different views, and the model's calibration has 20"):
+        retriever.classify(noisy_shots([20], rng), reject=0.01)
 
 
 @pytest.mark.parametrize("shake", [0, 0.05, 0.2], ids=["copies", "tripod", "shaken"])
-@pytest.mark.parametrize("angles", [[0], [0, 120, 240]], ids=["one pose", "three poses"])
-def test_bursts_and_copies_are_one_view(angles, shake, model, queries, tmp_path):
-    results = mr.classify(model, write_bursts(tmp_path, angles, shake), queries, reject=0.05)
+def test_bursts_and_copies_are_one_view(shake, model, queries, tmp_path):
+    with pytest.raises(ValueError, match="too few different views"):
+        mr.classify(model, write_bursts(tmp_path / "one", [0], shake), queries, reject=0.05)
+    results = mr.classify(model, write_bursts(tmp_path / "three", [0, 120, 240], shake), queries, reject=0.05)
     assert np.mean([result.label is None for result in results if result.in_gallery]) <= 0.15
     assert np.mean([result.label is None for result in results if not result.in_gallery]) >= 0.9
 
@@ -107,13 +121,15 @@ def test_copies_in_a_validation_gallery_change_nothing(project):
         for count in (1, 2)
     )
     assert once.best_name_ == twice.best_name_ == "orbit"
-    np.testing.assert_allclose(twice.held_out_distances_[[0, -1]], once.held_out_distances_[[0, -1]], 1e-3)
+    assert [each["accuracy"] for each in once.results_.values()] == [
+        pytest.approx(each["accuracy"]) for each in twice.results_.values()
+    ]
 
 
 def test_a_blank_query_is_unknown_unless_the_gallery_has_a_blank(project, tmp_path):
     for level in (0, 128, 255):
         Image.new("L", (40, 30), level).save(tmp_path / f"{level}.png")
     model = mr.load(project / "orbit.mrot")
-    model.held_out_distances_ = np.array([1e6])
+    model.pair_distances_ = np.full(19, 1e6)
     assert [each.label for each in mr.classify(model, project / "gallery", tmp_path, reject=0.05)] == [None] * 3
     assert mr.classify(model, tmp_path / "0.png", tmp_path / "0.png", reject=0.05)[0].label == "0"

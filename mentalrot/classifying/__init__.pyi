@@ -10,7 +10,6 @@ from ._fitting import fit_folder as fit_folder
 from ._index import GalleryIndex as GalleryIndex
 from ._index import load_index as load_index
 from ._index import to_bytes as to_bytes
-from ._rejection import estimated_threshold as estimated_threshold
 from ._rejection import rejection_threshold as rejection_threshold
 from ._matching import Match as Match
 from ._matching import Result as Result

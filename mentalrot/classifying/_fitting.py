@@ -13,10 +13,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-from ._held_out import MIN_SEQUENCES, calibrate
 from ._methods import make_model, uses_colour
-from ._selection import ModelSelector
-from ..core import Cache, Model, default_device, group_sequences, resolve_device, standardise, to_tensor
+from ..core import Model, default_device, group_sequences, resolve_device, standardise, to_tensor
 from ..encoders import ENCODERS, pretrained_size
 from ..io import Framing, PathLike, check_readable, normal_name, read_gallery, read_sequences
 
@@ -31,7 +29,7 @@ def fit_folder(
     skip_unreadable: bool = False,
     **options: Any,
 ) -> Model:
-    """What `mentalrot fit` does: read the sequences in `views`, fit a model, and calibrate it for rejection.
+    """What `mentalrot fit` does: read the sequences in `views`, and fit a model.
 
     `validate` is a gallery and labelled queries, for `auto` to choose on. The `options` are those of `make_model`.
     """
@@ -52,14 +50,12 @@ def fit_folder(
     framing, extra = Framing(size, images.ndim == 4, crop), {}
     learns = get_tags(model).target_tags.required
     _check_sequences(views, names, options.get("turns"), learns)
-    moving = _check_motion(views, images, names, learns)
+    _check_motion(views, images, names, learns)
     if validate is not None:
         gallery, queries = (read_gallery(path, size, color=framing.color, **reading) for path in validate)
         extra["validation"] = (*gallery[:2], *(() if gallery[2] == queries[2] else queries[:2]))
-    with Cache() as cache, default_device(options.get("device") or "auto"):
-        model.sharing(cache).fit_framed(framing, images, names, **extra)
-        if not isinstance(model, ModelSelector) and moving >= MIN_SEQUENCES:
-            calibrate(model, images, names, cache=cache)
+    with default_device(options.get("device") or "auto"):
+        model.fit_framed(framing, images, names, **extra)
     return model
 
 # %% ../../nbs/classifying/06_fitting.ipynb #be8892eb
@@ -70,12 +66,12 @@ def _changes(frames: np.ndarray) -> bool:
     return any((view - first).square().mean().sqrt() > 0.01 for view in views)
 
 
-def _check_motion(views: PathLike, images: np.ndarray, names: np.ndarray, learns: bool) -> int:
-    "The number of sequences in which something moves. A model that `learns` from motion needs one."
+def _check_motion(views: PathLike, images: np.ndarray, names: np.ndarray, learns: bool) -> None:
+    "A model that `learns` from motion needs a sequence in which something moves."
     if len(images) > 1 and not _changes(images):
         raise ValueError(f"{views}: the images are all blank or identical, so there is no change to learn from.")
     if len(np.unique(names)) == len(names):
-        return 0
+        return
     sequences = group_sequences(len(images), names)
     named = zip(sequences.names, sequences.members, strict=True)
     still = [name for name, members in named if not _changes(images[members])]
@@ -85,7 +81,6 @@ def _check_motion(views: PathLike, images: np.ndarray, names: np.ndarray, learns
         )
     if still:
         warnings.warn(f"{views}: nothing moves in {len(still)} sequence(s): {', '.join(still[:5])}.", stacklevel=3)
-    return len(sequences.names) - len(still)
 
 
 def _check_sequences(views: PathLike, names: np.ndarray, turns: Any, learns: bool) -> None:

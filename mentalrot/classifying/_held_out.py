@@ -42,30 +42,29 @@ def training_part(images: np.ndarray, sequences: Sequences, max_images: int, wit
     return Fold(images[chosen], None, place[sequences.pairs[place[sequences.pairs[:, 0]] >= 0]], [])
 
 
-def folds(images: np.ndarray, sequences: Sequences) -> Iterator[Fold]:
+def folds(images: np.ndarray, sequences: Sequences, every: bool = False) -> Iterator[Fold]:
     count = len(sequences.members)
     parts = np.array_split(np.arange(count), 2 if count < 24 else 3 if count < 60 else 4)
-    for part in parts if count < 60 else parts[-1:]:
+    for part in parts if every or count < 60 else parts[-1:]:
         training = training_part(images, sequences, 12_000, part)
         yield training._replace(held_out=[sequences.members[i] for i in part])
 
 # %% ../../nbs/classifying/03_held_out.ipynb #9ed48391
-def one_view_trials(distances: np.ndarray, owner: np.ndarray, draws: int = 40) -> tuple[np.ndarray, np.ndarray]:
-    "Each owner's accuracy, and every query's nearest distance; from `distances [views, views]`, in order of `owner`."
+def one_view_trials(distances: np.ndarray, owner: np.ndarray, draws: int = 40) -> np.ndarray:
+    "Each owner's accuracy, from `distances [views, views]`, in order of `owner`."
     counts, rng = np.bincount(owner), np.random.default_rng(0)
-    correct, nearest = np.zeros(len(counts)), []
+    correct = np.zeros(len(counts))
     for _ in range(draws):
         gallery = counts.cumsum() - counts + rng.integers(counts)
         queries = np.setdiff1d(np.arange(len(owner)), gallery)
         found = distances[np.ix_(queries, gallery)]
         correct += np.bincount(owner[queries], found.argmin(1) == owner[queries], len(counts))
-        nearest.append(found.min(1))
-    return correct / (draws * (counts - 1)), np.concatenate(nearest)
+    return correct / (draws * (counts - 1))
 
 
 def score_held_out(
     model: Model, images: np.ndarray, held_out: list[np.ndarray], max_views: int = 24, disturbed: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
+) -> np.ndarray:
     "`one_view_trials` on up to four galleries of up to 20 sequences, with up to `max_views` of each."
     stride, results = -(-len(held_out) // 20), []
     for first in range(min(4, stride)):
@@ -74,8 +73,7 @@ def score_held_out(
         queries = disturb(chosen) if disturbed else chosen
         distances = transforming_distances(model, queries, chosen, device=model.device, distributed=False)
         results.append(one_view_trials(distances, np.repeat(np.arange(len(views)), [len(part) for part in views])))
-    accuracies, nearest = map(np.concatenate, zip(*results, strict=True))
-    return accuracies, nearest
+    return np.concatenate(results)
 
 # %% ../../nbs/classifying/03_held_out.ipynb #365f0687
 def clone_sharing(model: Model, cache: Cache) -> Model:
@@ -85,15 +83,19 @@ def clone_sharing(model: Model, cache: Cache) -> Model:
 
 
 def calibrate(model: Model, X: Any, y: Any = None, *, pairs: Any = None, cache: Cache | None = None) -> Model:
-    "Give a fitted `model` the `held_out_distances_` that rejection needs, from the data that it was fitted on."
+    """Let a fitted `model` reject with one view of each thing, given sequences that vary as the queries will.
+
+    A rate of 0.05 takes 19 sequences, each of another thing. They may be those that the model was fitted on.
+    """
     check_is_fitted(model)
     rows, shape = check_images(X, model)
     images, sequences = rows.reshape(len(rows), *shape), group_sequences(len(rows), y, pairs)
     if len(sequences.members) < MIN_SEQUENCES:
         raise ValueError(f"Calibration needs at least {MIN_SEQUENCES} sequences; got {len(sequences.members)}.")
-    nearest = []
-    for fold in folds(images, sequences):
+    distances, rng = [], np.random.default_rng(0)
+    for fold in folds(images, sequences, every=True):
         trained = clone_sharing(model, cache or Cache()).fit(fold.images, fold.y, pairs=fold.pairs)
-        nearest.append(score_held_out(trained, images, fold.held_out, max_views=8)[1])
-    model.calibrate_on(np.concatenate(nearest))
+        views = np.array([rng.choice(members, 2, replace=False) for members in fold.held_out[:250]])
+        distances.append(transforming_distances(trained, *images[views.T], device=model.device, distributed=False))
+    model.pair_distances_ = np.concatenate([each.diagonal() for each in distances])
     return model

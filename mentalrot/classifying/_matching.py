@@ -9,7 +9,6 @@ __all__ = ['MIN_MATED_VIEWS', 'GALLERY_SAMPLE', 'Match', 'Result', 'true_labels'
 import copy
 import itertools
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from ._index import GalleryIndex, load_index, read_columns, to_bytes
 from ._leave_one_out import leave_out_bursts, nearest_outside, with_mates
-from ._rejection import distances_needed, estimated_threshold, rejection_threshold
+from ._rejection import distances_needed, rejection_threshold
 from ..core import FittedModel, Model, blocks, check_number, unfrozen
 from ..io import PathLike, Source, Still, source_items, stills
 from ..neighbours import Searcher, SearchSettings, check_neighbour_count, top_labels
@@ -192,19 +191,13 @@ def _of_gallery(searcher: Searcher, index: GalleryIndex, codes: np.ndarray, coun
     return np.array(distances)
 
 # %% ../../nbs/classifying/09_matching.ipynb #c81d7c02
-def _estimate(model: Model, rate: float) -> float:
-    remedy = f"at least {distances_needed(rate)} further images of the gallery's things"
-    if (held_out := model.known_distances()) is None:
+def _of_model(model: Model, rate: float) -> float:
+    if (distances := model.known_distances()) is None:
         raise ValueError(
-            "Rejection has nothing to calibrate on: the model had too few sequences to hold out, or was never "
-            f"calibrated. Give a calibration folder with {remedy}, or a gallery with several views to a label."
+            f"The gallery has too few different views of its things to set a rejection rate of {rate:g}. Give at least "
+            f"{distances_needed(rate)} further images of them with --calibrate, which is calibration= in Python."
         )
-    warnings.warn(
-        "The gallery has too few views to set the rejection rate, so the threshold is estimated from the training "
-        f"sequences, and may reject far more or fewer known queries. To make the rate hold, calibrate on {remedy}.",
-        stacklevel=4,
-    )
-    return estimated_threshold(held_out, rate)
+    return rejection_threshold(distances, rate, "the model's calibration")
 
 
 @dataclass
@@ -227,7 +220,7 @@ class _Thresholds:
                 else _of_further_images(self.searcher, self.index, self.further, self.skip_unreadable)
             )
         if (distances := self.measured[size]) is None:
-            return _estimate(self.searcher.fitted_model, rate)
+            return _of_model(self.searcher.fitted_model, rate)
         return rejection_threshold(distances, rate, "the gallery" if self.further is None else "the calibration set")
 
 # %% ../../nbs/classifying/09_matching.ipynb #a8038fd4
@@ -269,7 +262,7 @@ class Retriever:
         """Label each query by a vote of `k` neighbours. Its `matches` are the nearest image of each `top` label.
 
         With `reject`, a query that is far from the whole gallery gets the label None. At most that share of known
-        queries do, if `calibration` or the gallery has the views to set it. Otherwise there is an error or a warning.
+        queries do, if `calibration` or the gallery has the views to set it. Otherwise the rate is refused.
         """
         _check_settings(k, top, reject)
         check_neighbour_count(k, len(self._index))

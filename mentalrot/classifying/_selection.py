@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 import mentalrot
-from ._disturbing import DISTURBANCES
+from ._disturbing import DISTURBANCES, are_pictures
 from mentalrot.classifying._held_out import (
     MIN_SEQUENCES,
     clone_sharing,
@@ -97,8 +97,8 @@ def hedge(scores: Mapping[str, np.ndarray], winner: str, joined: Sequence[str]) 
 _NOTHING_TO_SCORE = "No validation query has a label that another gallery image has, so nothing can be scored."
 
 
-def _score_labelled(model: Model, validation: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
-    "Whether each query is right, and the nearest distances of those that the gallery knows."
+def _score_labelled(model: Model, validation: Sequence[Any]) -> np.ndarray:
+    "Whether each query is right."
     gallery, labels = validation[0], np.asarray(validation[1])
     knn = TransformingKNN(model, device=model.device, distributed=False).fit(gallery, labels)
     if len(validation) == 2:
@@ -108,11 +108,10 @@ def _score_labelled(model: Model, validation: Sequence[Any]) -> tuple[np.ndarray
         raise ValueError(f"There are {len(queries)} validation queries, but their labels have shape {truth.shape}.")
     if not (known := np.isin(truth, labels)).any():
         raise ValueError(_NOTHING_TO_SCORE)
-    distances, index = (part[:, 0] for part in knn.kneighbors(queries))
-    return (labels[index] == truth)[known].astype(float), distances[known]
+    return (labels[knn.kneighbors(queries)[1][:, 0]] == truth)[known].astype(float)
 
 
-def _score_gallery(knn: TransformingKNN, images: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _score_gallery(knn: TransformingKNN, images: np.ndarray, labels: np.ndarray) -> np.ndarray:
     shared = with_mates(knn.codes_)
     if not len(shared):
         raise ValueError(_NOTHING_TO_SCORE)
@@ -120,15 +119,14 @@ def _score_gallery(knn: TransformingKNN, images: np.ndarray, labels: np.ndarray)
     if not views:
         warnings.warn("Each validation label shows one view, in copies or a burst, so it tells little.", stacklevel=1)
     left_out = views or {image: np.array([image]) for image in shared.tolist()}
-    distances, index = nearest_outside(left_out, lambda chosen, k: knn.kneighbors(images[chosen], k))
-    return (labels[index] == labels[list(left_out)]).astype(float), distances if views else distances[:0]
+    _, index = nearest_outside(left_out, lambda chosen, k: knn.kneighbors(images[chosen], k))
+    return (labels[index] == labels[list(left_out)]).astype(float)
 
 # %% ../../nbs/classifying/05_selection.ipynb #ccc8a683
-def _score_unlabelled(model: Model, images: np.ndarray, held_out: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    "Each sequence's accuracy as filmed and, if the rows are pictures, disturbed; and the nearest distances."
-    accuracy, nearest = score_held_out(model, images, held_out)
-    disturbed = [score_held_out(model, images, held_out, disturbed=True)[0]] if images.ndim > 2 else []
-    return np.stack([accuracy, *disturbed], 1), nearest
+def _score_unlabelled(model: Model, images: np.ndarray, held_out: list[np.ndarray]) -> np.ndarray:
+    "Each sequence's accuracy as filmed and, if the images are pictures, disturbed."
+    ways = (False, True) if are_pictures(images) else (False,)
+    return np.stack([score_held_out(model, images, held_out, disturbed=each) for each in ways], 1)
 
 
 def _figures(trials: np.ndarray) -> dict[str, float]:
@@ -255,7 +253,7 @@ class ModelSelector(Model):
             if validation is None and len(sequences.members) < MIN_SEQUENCES:
                 self.best_name_, self.reason_ = _without_evidence(list(candidates), len(sequences.members), ordered)
             else:
-                self._compare(candidates, images, sequences, validation)
+                self._compare(candidates, images, sequences, validation, ordered and are_pictures(images))
             self.best_model_ = clone_sharing(candidates[self.best_name_], self._cache).fit(images, y, pairs=pairs)
             self.view_shape_, self.pose_model_ = self.best_model_.view_shape_, None
             pose_asked = pairs is None and any(each is not None for each in (self.span, self.turns, self.cyclic))
@@ -264,7 +262,9 @@ class ModelSelector(Model):
         self.timings_ = (self.pose_model_ or self.best_model_).timings()
         return self
 
-    def _compare(self, candidates: dict[str, Model], images: np.ndarray, sequences: Sequences, validation: Any) -> None:
+    def _compare(
+        self, candidates: dict[str, Model], images: np.ndarray, sequences: Sequences, validation: Any, are_videos: bool
+    ) -> None:
         trials: dict[str, list[Any]] = {name: [] for name in candidates}
         for fold in folds(images, sequences) if validation is None else [training_part(images, sequences, 25_000)]:
             for name in progress(list(trials), "comparing", self.verbose, unit="model"):
@@ -281,19 +281,17 @@ class ModelSelector(Model):
                     if validation is None
                     else _score_labelled(model, validation)
                 )
-        tried = {name: np.concatenate([part[0] for part in parts]) for name, parts in trials.items()}
+        tried = {name: np.concatenate(parts) for name, parts in trials.items()}
         tried = {name: each.reshape(len(each), -1) for name, each in tried.items()}
         scores = {name: each.mean(1) for name, each in tried.items()}
         self.best_name_, reason = choose(scores)
-        if validation is None and self.candidates is None:
+        if are_videos and validation is None and self.candidates is None:
             joined = [name for name in scores if len(candidates[name].encoder_names()) > 1]
             if safer := hedge(scores, self.best_name_, joined):
                 reason = f"joined features are the safer choice, and {self.best_name_} has no clear lead"
                 self.best_name_ = safer
         self.reason_ = f"{reason}, on {'held-out sequences' if validation is None else 'the labelled images'}"
         self.results_ = {name: _figures(each) for name, each in tried.items()}
-        if len(known := np.concatenate([part[1] for part in trials[self.best_name_]])):
-            self.calibrate_on(known)
 
     def _fit_pose_model(self, images: np.ndarray, sequences: Sequences) -> None:
         matcher, names = self.best_model_.matcher(SearchOptions(torch.device("cpu"))), self.best_model_.encoder_names()

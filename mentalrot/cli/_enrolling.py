@@ -95,7 +95,9 @@ def _check_outputs(args: argparse.Namespace) -> None:
         io.check_output(args.report, reports.REPORT, [args.things, args.learn_from, args.list, args.calibrate])
     if args.output:
         inputs = [args.things, args.learn_from, args.calibrate]
-        io.check_output(args.output, io.saved_kind("a catalogue", "Recogniser"), inputs)
+        small = io.saved_kind("a catalogue", "Recogniser")
+        either = small._replace(recognises=lambda path: io.holds_records(path) or small.recognises(path))
+        io.check_output(args.output, either, inputs)
 
 # %% ../../nbs/cli/04_enrol.ipynb #c85cc5b7
 def _opened(args: argparse.Namespace) -> "finding.Recogniser":

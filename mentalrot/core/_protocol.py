@@ -156,7 +156,7 @@ class Model(Estimator):
     preprocessor_: Transformer | None = field(init=False)
     view_shape_: Shape = field(init=False)
     framing_: Framing = field(init=False)
-    held_out_distances_: np.ndarray = field(init=False)
+    pair_distances_: np.ndarray = field(init=False)
     needs_order = False  # whether the images of a sequence must come in the order of its motion
 
     def matcher(self, options: SearchOptions) -> Matcher:
@@ -166,7 +166,7 @@ class Model(Estimator):
         "Record the shape and the scale of `X`, and return its rows. What was known of earlier images is forgotten."
         earlier, rows = vars(self).get("image_shape_"), super().check_training_images(X)
         self.white_level_ = self.white_level or usual_white(rows)
-        self.__dict__.pop("held_out_distances_", None)
+        self.__dict__.pop("pair_distances_", None)
         if earlier != self.image_shape_:
             self.__dict__.pop("framing_", None)
         return rows
@@ -175,10 +175,6 @@ class Model(Estimator):
         "`fit` on images that were read from files with this `framing`, which then holds for galleries and queries."
         self.fit(X, y, **options)
         self.framing_ = framing
-
-    def calibrate_on(self, distances: np.ndarray) -> None:
-        "Keep the quantiles of the `distances` at which known things were matched, by copies that never saw them."
-        self.held_out_distances_ = np.quantile(distances, np.linspace(0, 1, 1001)).astype(np.float32)
 
     def start_fit(self, X: Any) -> np.ndarray:
         "Check `X`, fit the preprocessor, and return the rows, not yet preprocessed."
@@ -205,7 +201,7 @@ class Model(Estimator):
 
     def known_distances(self) -> np.ndarray | None:
         "What rejection is calibrated on, if anything."
-        return vars(self).get("held_out_distances_")
+        return vars(self).get("pair_distances_")
 
     def timings(self) -> Mapping[Any, Any]:
         "The `Timing` of each training sequence, by name, if the model measures any."

@@ -17,6 +17,7 @@ EXPERIMENTS = {
     "comparison": "training find's comparison on rendered things, and its reliability on others",
     "corrections": "the errors on other photos, before and after five corrections",
     "video": "following a thing through a real video and composed ones, and the cost of a frame",
+    "large-catalogue": "what finding loses and costs among 10,000 things, and beside an earlier release",
     "one-view": "learning from other things' videos how patches turn",
     "turntable": "COIL-20 from folders of PNGs, on objects that training saw",
     "unseen": "every method, on objects that training never saw",

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
-from ..classifying import ModelSelector, disturb, estimated_threshold, make_model, usual_candidates
+from ..classifying import ModelSelector, disturb, make_model, usual_candidates
 from ..core import Model, align, check_choice
 from ._running import Experiment, Run
 from mentalrot.experiments._trials import (
@@ -131,17 +131,6 @@ def _poses(run: Run, name: str, model: Model, task: Task) -> None:
     for row, value in figures.items():
         run.record("The pose that auto gives", row, name, value)
 
-# %% ../../nbs/experiments/09_unseen.ipynb #12381177
-def _rejection(run: Run, name: str, row: str, model: Model, task: Task) -> None:
-    limit, known, unknown = estimated_threshold(model.held_out_distances_, 0.1), [], []
-    for gallery, queries in task.episodes:
-        half = gallery[gallery.labels % 2 == 0]
-        rejected = TransformingKNN(model).fit(half.images, half.labels).kneighbors(queries.images)[0][:, 0] > limit
-        known += list(rejected[queries.labels % 2 == 0])
-        unknown += list(rejected[queries.labels % 2 == 1])
-    run.record("Turned away, %", f"{row}: known things", name, percent(known))
-    run.record("Turned away, %", f"{row}: unknown things", name, percent(unknown))
-
 # %% ../../nbs/experiments/09_unseen.ipynb #3f9e887f
 def _one_task(run: Run, seed: int, name: str) -> None:
     task, settings = make_task(name, run.settings.first_split + seed, run.settings.draws), run.settings
@@ -161,7 +150,6 @@ def _one_task(run: Run, seed: int, name: str) -> None:
                 _score(run, name, f"{row}, then mirror", copy.copy(selector.best_model_).set_params(mirror=True), task)
             if task.turning and not pretrained:
                 _poses(run, name, selector, task)
-            _rejection(run, name, row, selector, task)
             run.record("What was chosen", name, row, selector.best_name_)
     if task.turning:
         gallery, queries = task.episodes[0]

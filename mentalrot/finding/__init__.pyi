@@ -21,7 +21,7 @@ from ._things import describe_all as describe_all
 from ._things import make_thing as make_thing
 from ._scene import Query as Query
 from ._scene import Scene as Scene
-from ._shortlist import stack_prototypes as stack_prototypes
+from ._patch_index import PatchIndex as PatchIndex
 from ._turning import followed as followed
 from ._turning import ridge as ridge
 from ._turning import sampled_at as sampled_at

@@ -7,20 +7,19 @@ __all__ = ['MOST_THINGS', 'Catalogue', 'renamed']
 
 # %% ../../nbs/finding/32_catalogue.ipynb #688397b4
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from torch import Tensor
 
 from ._negatives import Origin
-from ._shortlist import stack_prototypes
+from ._patch_index import PatchIndex
 from ._things import Thing
 from ._twins import likeness
 from ..io import normal_name
 
 # %% ../../nbs/finding/32_catalogue.ipynb #c4da602b
-MOST_THINGS = 2000
+MOST_THINGS = 20_000
 _TAKEN = "Use another label, or give it more views with --add --label, which is add=True in Python."
 
 
@@ -41,8 +40,8 @@ class Catalogue:
         return {thing.label: number for number, thing in enumerate(self.things)}
 
     @functools.cached_property
-    def prototypes(self) -> Tensor:
-        return stack_prototypes(self.things)
+    def index(self) -> PatchIndex:
+        return PatchIndex(self.things)
 
     @functools.cached_property
     def against(self) -> dict[str, Thing]:
@@ -82,23 +81,16 @@ class Catalogue:
 
     def look_alikes(self, labels: Iterable[str]) -> Iterator[tuple[str, str]]:
         "The pairs that are easily confused, and include one of `labels`."
-        return _look_alikes(self.things, self.numbers_of(labels))
+        means, seen = np.stack([thing.meaning for thing in self.things], dtype=np.float32), set()
+        for number in self.numbers_of(labels):
+            seen.add(number)
+            for other in np.argsort(-means @ means[number], kind="stable")[:4].tolist():
+                if other not in seen and likeness(self.things[number], self.things[other]) > 0.75:
+                    yield self.things[number].label, self.things[other].label
 
 # %% ../../nbs/finding/32_catalogue.ipynb #160fd9cd
 def renamed(catalogue: Catalogue, old: str, new: str) -> Catalogue:
     old, new, parts = catalogue[old].label, normal_name(new), (catalogue.things, catalogue.negatives)
     catalogue.without([old]).check_new([new])
-    things, negatives = (
-        tuple(replace(each, label=new) if each.label == old else each for each in part) for part in parts
-    )
+    things, negatives = (tuple(each.labelled(new) if each.label == old else each for each in part) for part in parts)
     return Catalogue(things, negatives, catalogue.origins)
-
-
-def _look_alikes(things: Sequence[Thing], numbers: list[int]) -> Iterator[tuple[str, str]]:
-    means, seen = np.stack([thing.meanings.mean(0, np.float32) for thing in things]), set()
-    means /= np.linalg.norm(means, axis=1, keepdims=True)
-    for number in numbers:
-        seen.add(number)
-        for other in np.argsort(-means @ means[number], kind="stable")[:4].tolist():
-            if other not in seen and likeness(things[number], things[other]) > 0.75:
-                yield things[number].label, things[other].label

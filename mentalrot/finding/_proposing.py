@@ -114,12 +114,12 @@ class TemplateProposer:
     share: float = 0.05  # of the windows, in which all the templates of a compact thing with many views are tried
 
     def propose(self, hunt: Hunt) -> Iterator[Proposal]:
-        streams = on_all_cores(lambda query: self._peaks(query, hunt.upright), hunt.queries)
+        streams = on_all_cores(lambda query: self.peaks(query, hunt.upright), hunt.queries)
         return in_turns(
             {query.number: each for query, each in zip(hunt.queries, streams, strict=True)}, hunt, self.discount
         )
 
-    def _peaks(self, query: Query, upright: bool) -> Iterator[tuple[float, Proposal]]:
+    def peaks(self, query: Query, upright: bool) -> Iterator[tuple[float, Proposal]]:
         rows, rolls = np.divmod(np.arange(len(query.templates.mixtures)), ROLLS)
         tilt = (1 - np.cos(rolls * 2 * np.pi / ROLLS)).clip(max=1)
         tried = np.flatnonzero(tilt < (1 - np.cos(np.radians(UPRIGHT)) if upright else np.inf))

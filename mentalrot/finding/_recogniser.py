@@ -41,9 +41,7 @@ class Seeker(Corrector):
         check_number("threshold", self.threshold, 0, 1)
         check_number("shortlist", self.shortlist, 1, LONGEST_SHORTLIST, integer=True)
         sought = None if only is None else catalogue.numbers_of([only] if isinstance(only, str) else only)
-        return Task(
-            catalogue.things, catalogue.prototypes, self._networks(), self.stages, sought, upright, self.shortlist
-        )
+        return Task(catalogue.index, self._networks(), self.stages, sought, upright, self.shortlist)
 
     def _search(self, all: bool, only: str | Iterable[str] | None, upright: bool) -> Search:
         catalogue, threshold = self._catalogue, self.threshold
@@ -71,7 +69,7 @@ class Seeker(Corrector):
     def _summary(self) -> str:
         "Changes whenever the answers would."
         things = [
-            (thing.label, thing.view_names, thing.azimuths, checksum(thing.prototypes, thing.masks))
+            (thing.label, thing.view_names, thing.azimuths, thing.marks)
             for thing in self._catalogue.things + self._catalogue.negatives
         ]
         weights = [checksum(*shipped_comparison(self._backbone().weights, kind).parameters()) for kind in (False, True)]
@@ -84,8 +82,8 @@ class Recogniser(Seeker):
 
     `features` is `"dinov2"`, or `"gradients"`, which is weaker but needs no download. `model` names another DINOv2
     on the Hugging Face hub, or a folder that holds one, and `outline_model` does the same for SAM 2. They are loaded
-    at first use, and kept. What scores at least `threshold` is listed. A photo is searched for the `shortlist` most
-    promising things, by the `stages`, which are not saved.
+    at first use, and kept. What scores at least `threshold` is listed. A photo is searched for `shortlist` things
+    at a time, the most promising first, by the `stages`, which are not saved.
     `labels` lists what is enrolled, `views` the names of the views kept of each, and `negatives` those of its
     negative examples.
     """

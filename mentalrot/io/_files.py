@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['PathLike', 'LEASE_SECONDS', 'QUIET_WAIT_SECONDS', 'LONGEST_WAIT_SECONDS', 'FORMAT_VERSION', 'check_readable',
-           'check_writable', 'locked', 'write_whole', 'write_tensors', 'read_tensors', 'OutputKind', 'saved_kind',
-           'check_output']
+           'check_writable', 'naming_the_file', 'locked', 'write_whole', 'write_tensors', 'read_tensors', 'OutputKind',
+           'saved_kind', 'check_output']
 
 # %% ../../nbs/io/01_files.ipynb #f5112b34
 import hashlib
@@ -77,7 +77,7 @@ def _acquire(lock: filelock.SoftFileLease, path: PathLike) -> None:
 
 
 @contextmanager
-def _naming_the_file(path: PathLike) -> Iterator[None]:
+def naming_the_file(path: PathLike) -> Iterator[None]:
     try:
         yield
     except (OSError, safetensors.SafetensorError) as error:
@@ -90,7 +90,7 @@ def locked(path: PathLike) -> Iterator[None]:
     "Wait until no other process or thread is changing `path`, and keep them out during the block. Blocks may nest."
     check_writable(path)
     lock = filelock.SoftFileLease(_hidden_neighbour(path, ".lock"), lease_duration=LEASE_SECONDS, is_singleton=True)
-    with _naming_the_file(path):
+    with naming_the_file(path):
         _acquire(lock, path)
     try:
         yield
@@ -103,7 +103,7 @@ def _draft(path: PathLike) -> Iterator[Path]:
     target, drafts = Path(os.path.realpath(path)), _hidden_neighbour(path, ".part")
     with locked(path):
         try:
-            with _naming_the_file(path):
+            with naming_the_file(path):
                 shutil.rmtree(drafts, ignore_errors=True)
                 drafts.mkdir()
                 with suppress(OSError):  # FAT and CIFS refuse to change a mode
@@ -115,7 +115,7 @@ def _draft(path: PathLike) -> Iterator[Path]:
                     os.fsync(file.fileno())
                 with suppress(OSError):
                     draft.chmod(mode)
-            with locked(path), _naming_the_file(path):  # asking again shows that the lock is still ours
+            with locked(path), naming_the_file(path):  # asking again shows that the lock is still ours
                 draft.replace(target)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)

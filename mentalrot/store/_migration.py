@@ -48,7 +48,7 @@ def hashed_state(state: State) -> State:
     flat = {key: state[key] for key in first if key in state}
     for key, value in state.items():
         flat |= {name: getattr(value, name) for name in _EMBEDDED} if key == "embedding_" else {key: value}
-    ignored = ("device", "verbose", "held_out_distances_", "white_level")
+    ignored = ("device", "verbose", "held_out_distances_", "pair_distances_", "white_level")
     for later in ("plausibility", "mirror"):  # settings that earlier models had at 0
         if not flat.get(later):
             flat.pop(later, None)

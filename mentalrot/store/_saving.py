@@ -18,7 +18,7 @@ import numpy as np
 
 import mentalrot
 from ..core import checksum
-from ..io import PathLike, read_tensors, write_tensors
+from ..io import PathLike, Records, holds_records, read_records, read_tensors, write_records, write_tensors
 from ._migration import State, from_format_1, hashed_state
 
 # %% ../../nbs/store/02_saving.ipynb #69ba3505
@@ -81,8 +81,8 @@ def _restored(cls: Any, state: State, version: int) -> Any:
     return instance
 
 # %% ../../nbs/store/02_saving.ipynb #f82399ba
-def _encode(value: Any, arrays: list[np.ndarray], view: Callable[[State], State] = dict) -> Any:
-    "`value` as JSON, with its arrays moved to `arrays`. Each object is given as a `view` of its state."
+def _encode(value: Any, arrays: list[Any], view: Callable[[State], State] = dict) -> Any:
+    "`value` as JSON, with its arrays and `Records` moved to `arrays`. Each object is given as a `view` of its state."
 
     def encode(part: Any) -> Any:
         return _encode(part, arrays, view)
@@ -95,6 +95,10 @@ def _encode(value: Any, arrays: list[np.ndarray], view: Callable[[State], State]
         return {"number": [value.dtype.name, value.item()]}
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, Records):
+        first = sum(len(each) for each in arrays if isinstance(each, Records))
+        arrays.append(value)
+        return {"records": [first, first + len(value)]}
     if isinstance(value, list | tuple):
         items = [encode(item) for item in value]
         return items if isinstance(value, list) else {"tuple": items}
@@ -111,7 +115,7 @@ def _encode(value: Any, arrays: list[np.ndarray], view: Callable[[State], State]
     return {"object": [type(value).__name__, {key: encode(item) for key, item in view(_state_of(value)).items()}]}
 
 # %% ../../nbs/store/02_saving.ipynb #31fb0a35
-def _decode(node: Any, arrays: dict[str, np.ndarray], version: int) -> Any:
+def _decode(node: Any, arrays: dict[str, Any], version: int) -> Any:
     decode = partial(_decode, arrays=arrays, version=version)
     if isinstance(node, list):
         return [decode(item) for item in node]
@@ -129,6 +133,8 @@ def _decode(node: Any, arrays: dict[str, np.ndarray], version: int) -> Any:
     if kind in ("strings", "objects"):
         items = decode(json.loads(arrays.pop(str(content)).tobytes()))
         return np.array(items, dtype=str if kind == "strings" else object)
+    if kind == "records":
+        return arrays[kind][slice(*content)]
     if kind == "random":
         generator = np.random.RandomState()
         generator.set_state(decode(content))
@@ -147,23 +153,27 @@ def _seal(tree: Any, arrays: dict[str, np.ndarray]) -> int:
 
 def save(estimator: Any, path: PathLike) -> None:
     "Write a model, a classifier, a transformer or an index to `path`, whole or not at all."
-    stored: list[np.ndarray] = []
+    stored: list[np.ndarray | Records] = []
     tree = _encode(estimator, stored)
     if not isinstance(tree, dict) or "object" not in tree:
         raise TypeError(f"A {type(estimator).__name__} cannot be saved: it is not an estimator.")
-    arrays = {str(number): array for number, array in enumerate(stored)}
-    write_tensors(path, arrays, {"tree": tree, "crc32": _seal(tree, arrays), "written_by": mentalrot.__version__})
+    arrays = {str(number): each for number, each in enumerate(stored) if isinstance(each, np.ndarray)}
+    content = {"tree": tree, "crc32": _seal(tree, arrays), "written_by": mentalrot.__version__}
+    if records := [record for each in stored if isinstance(each, Records) for record in each]:
+        write_records(path, records, arrays, content)
+    else:
+        write_tensors(path, arrays, content)
 
 
 def load(path: PathLike) -> Any:
     "What `save` wrote."
-    arrays, content, version = read_tensors(path)
+    records, arrays, content, version = (*read_records(path), 3) if holds_records(path) else ([], *read_tensors(path))
     try:
         if _seal(content["tree"], arrays) != content["crc32"]:
             raise ValueError("its checksum is wrong")
         if "object" not in content["tree"]:
             raise ValueError("it holds no estimator")
-        return _decode(content["tree"], arrays, version)
+        return _decode(content["tree"], {**arrays, "records": records}, version)
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path}: damaged, or not a saved model or index ({error}).") from error
 

@@ -11,12 +11,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..core import checksum
 from ..finding import Catalogue, Recogniser, Thing, held, revised
 
 # %% ../../nbs/web/01_undoing.ipynb #6334e3f8
 def view_marks(thing: Thing | None) -> list[int]:
-    return [checksum(picture) for picture in thing.pictures] if thing else []
+    return thing.marks if thing else []
 
 
 class Touch(NamedTuple):
