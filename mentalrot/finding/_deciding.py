@@ -61,6 +61,14 @@ class Duels:
         return [replace(names[place], odds=float(moved[place])) for place in np.argsort(-moved, kind="stable")]
 
 # %% ../../nbs/finding/19_deciding.ipynb #f9e0dbaa
+def _are_parts(one: Candidate, other: Candidate, likely: Sequence[Candidate]) -> bool:
+    "One view may match a mug's side, and another its mouth. They are one mug if a likely look holds them both."
+    if one.row // 2 == other.row // 2 or not box_overlap(one.box, other.box):
+        return False
+    wholes = (each.region for each in likely if each.thing == one.thing)
+    return any(all(shared_area(part.region, whole)[1] > 0.8 for part in (one, other)) for whole in wholes)
+
+
 @dataclass(frozen=True)
 class OneNameDecider:
     "Groups the candidates by object, and gives each object its likeliest name."
@@ -74,18 +82,21 @@ class OneNameDecider:
     def objects(self, candidates: Sequence[Candidate]) -> list[list[Candidate]]:
         "For each object, the best candidate of each thing. A second look overrules a glance."
         objects: list[list[Candidate]] = []
+        likely = [each for each in candidates if each.probability > 0.5]
         for each in sorted(candidates, key=lambda each: (-len(each.crops), -each.odds)):
-            names = next((names for names in objects if self._is_same(each, names[0])), None)
+            names = next((names for names in objects if self._is_same(each, names[0], likely)), None)
             if names is None:
                 objects.append([each])
             elif all(each.thing != other.thing for other in names) and len(each.crops) == len(names[0].crops):
                 names.append(each)
         return objects
 
-    def _is_same(self, one: Candidate, better: Candidate) -> bool:
+    def _is_same(self, one: Candidate, better: Candidate, likely: Sequence[Candidate]) -> bool:
         of_union, *of_each = shared_area(one.region, better.region)
         if one.thing != better.thing:
             return of_union > self.same_object
+        if _are_parts(one, better, likely):
+            return True
         return max(of_each) > self.same_object or (of_union > 0 and box_overlap(one.box, better.box) > self.same_box)
 
     def decide(self, candidates: Sequence[Candidate], things: Sequence[Thing], photo: Pyramid) -> list[Scored]:

@@ -113,6 +113,19 @@ def _filling(answer: Masks, subject: np.ndarray) -> np.ndarray | None:
     return None
 
 # %% ../../nbs/finding/01c_subject.ipynb #1a48e45d
+def _best(answers: list[Masks], salient: np.ndarray) -> tuple[np.ndarray, float]:
+    "The logits of the mask that best explains the saliency, and its score."
+    logits, sureness = joined(answers)
+    masks = (logits > 0).astype(np.float32)
+    shares = np.stack([shares_of(each, salient.shape) for each in masks])
+    touched = (3 * shares).clip(0, 1)  # a thin thing makes the whole of a patch stand out
+    held = (touched * salient).sum((1, 2)) / max(salient.sum(), 1e-6)
+    pure = (shares * (2 * salient).clip(0, 1)).sum((1, 2)) / shares.sum((1, 2)).clip(1e-6)
+    inside = 1 - masks[:, border(masks.shape[1:], 1)].mean(1)
+    scores = held * pure * sureness * inside**2
+    return logits[scores.argmax()], float(scores.max())
+
+
 def subject(image: np.ndarray, salient: np.ndarray, sam: Sam) -> Subject:
     "The outline in `image` that best explains the saliency of its patches."
     embedding, patch = (
@@ -128,20 +141,17 @@ def subject(image: np.ndarray, salient: np.ndarray, sam: Sam) -> Subject:
     boxes.append(extent(salient > 0.6) * np.tile(patch, 2))
     prompts = [(box, each) for box in np.unique(boxes, axis=0) for each in (None, points[:1])]
     prompts += [(None, each) for each in (points, points[:2], *points[:3, None])]
-    logits, sureness = joined([sam.masks(embedding, *prompt) for prompt in prompts])
-    masks = (logits > 0).astype(np.float32)
-    shares = np.stack([shares_of(each, salient.shape) for each in masks])
-    touched = (3 * shares).clip(0, 1)  # a thin thing makes the whole of a patch stand out
-    held = (touched * salient).sum((1, 2)) / max(salient.sum(), 1e-6)
-    pure = (shares * (2 * salient).clip(0, 1)).sum((1, 2)) / shares.sum((1, 2)).clip(1e-6)
-    inside = 1 - masks[:, border(masks.shape[1:], 1)].mean(1)
-    scores = held * pure * sureness * inside**2
+    answers = [sam.masks(embedding, *prompt) for prompt in prompts]
+    first = tidied(at_size(_best(answers, salient)[0], image))
+    missed = peaks(smooth * (shares_of(first, salient.shape) == 0), 1) * patch
+    corners = np.vstack([extent(first).reshape(2, 2), missed - patch, missed + patch])
+    answers.append(sam.masks(embedding, np.r_[corners.min(0), corners.max(0)], np.vstack([points[:2], missed])))
+    best, score = _best(answers, salient)
     nearly_all = np.outer((0.04, 0.96), embedding.size).ravel()  # a box round all of it would mean the background
-    best = logits[scores.argmax()]
     filling = _filling(sam.masks(embedding, nearly_all, points[:1]), best > 0)
     if filling is not None and (filling > 0).sum() > 1.1 * (best > 0).sum():
         best = filling
-    return Subject(tidied(at_size(best, image)), float(scores.max()), filling is not None)
+    return Subject(tidied(at_size(best, image)), score, filling is not None)
 
 # %% ../../nbs/finding/01c_subject.ipynb #cf67f4a6
 def in_box(image: np.ndarray, box: np.ndarray, sam: Sam, rough: np.ndarray | None = None) -> Subject:
