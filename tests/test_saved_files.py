@@ -5,8 +5,10 @@
 
 import contextlib
 import json
+import shutil
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -156,6 +158,13 @@ def add_missing_files():
     for thing in things:
         if not (path := folder / f"{type(thing).__name__}.mrot").exists():
             mr.save(thing, path)
+            path.with_suffix(".json").write_text(json.dumps(answers(path)) + "\n")
+    if not (path := SAVED / "v3" / "Recogniser.mrot").exists():  # a file of records, which has been added to
+        path.parent.mkdir()
+        shutil.copy(photo, path.parent)
+        with mock.patch("mentalrot.finding._keeping.MOST_WHOLE", 0):
+            mr.save(things[-1], path)
+            mr.save(mr.load(path).enrol("key", drawn_things()["key"]), path)
             path.with_suffix(".json").write_text(json.dumps(answers(path)) + "\n")
 
 

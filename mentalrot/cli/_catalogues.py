@@ -43,7 +43,12 @@ def add_searching(parser: argparse.ArgumentParser, photos: str = "a picture, a v
     add("photos", metavar="PHOTOS", help=photos)
     add("--upright", action="store_true", help="try only rolls of up to about 45 degrees")
     add("--threshold", type=float, metavar="SCORE", help="list what scores this or more (default: the catalogue's)")
-    add("--shortlist", type=positive_integer, metavar="N", help="in a large catalogue, how many things to search for")
+    add(
+        "--shortlist",
+        type=positive_integer,
+        metavar="N",
+        help="in a large catalogue, how many things to seek at a time",
+    )
     add("--model", metavar="NAME", help="where the catalogue's DINOv2 is, if it has moved")
     add_reading(parser)
 

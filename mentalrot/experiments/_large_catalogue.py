@@ -18,7 +18,7 @@ from PIL import Image
 
 from ..core import blocks, progress
 from ._measures import recall
-from ._photo_sets import Case, cases, enrolled, view_files
+from ._photo_sets import Case, cases, enrolled, photo_folder, view_files
 from ._running import Experiment, Run
 from ..finding import Catalogue, Found, Recogniser, Thing, View, centred, make_thing
 from ..io import media_files
@@ -26,10 +26,9 @@ from ..store import load, save
 
 # %% ../../nbs/experiments/35_large_catalogue.ipynb #5304c5f2
 def _rivals(run: Run, path: Path, count: int) -> tuple[Thing, ...]:
-    if not run.settings.rivals:
-        raise ValueError(f"Give rivals=FOLDER, with at least {count:,} pictures of things that are not sought.")
-    if len(files := sorted(media_files(Path(run.settings.rivals)))) < count:
-        raise ValueError(f"{run.settings.rivals}: this has {len(files):,} pictures, and {count:,} are needed.")
+    folder = Path(run.settings.rivals) if run.settings.rivals else photo_folder("elsewhere")
+    if len(files := sorted(media_files(folder))) < count:
+        raise ValueError(f"{folder} has {len(files):,} pictures. Set rivals to a folder with at least {count:,}.")
     recogniser = load(path) if path.exists() else Recogniser(run.settings.features, device=run.device)
     backbone, left = recogniser._backbone(), range(len(recogniser.labels), count)
 
@@ -52,7 +51,8 @@ _FIND = """
 found, seconds = [], []
 for photo in sys.argv[2:3] + sys.argv[2:]:
     started = time.process_time()
-    found.append([{name: getattr(each, name) for name in ("label", "box", "score", "view", "roll")} for each in catalogue.find(photo)])
+    answers = catalogue.find(photo)
+    found.append([{key: getattr(each, key) for key in ("label", "box", "score", "view", "roll")} for each in answers])
     seconds.append(time.process_time() - started)
 result = {"found": found[1:], "seconds": sum(seconds[1:]) / len(seconds[1:])}
 """
