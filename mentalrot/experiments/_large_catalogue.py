@@ -65,8 +65,9 @@ result = {"seconds": time.perf_counter() - started}
 
 
 def _program(body: str, arguments: list[Path], folder: str = "") -> dict[str, Any]:
-    start = "import json, resource, sys, time, mentalrot\ncatalogue = mentalrot.load(sys.argv[1])"
-    end = 'print(json.dumps(result | {"MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))'
+    start = "import json, sys, time, mentalrot\ncatalogue = mentalrot.load(sys.argv[1])"
+    peak = 'int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'  # getrusage would count the parent's
+    end = f'print(json.dumps(result | {{"MB": {peak} / 1024}}))'
     command = [sys.executable, "-W", "ignore", "-c", "\n".join([start, body, end]), *map(str, arguments)]
     return json.loads(subprocess.run(command, cwd=folder or None, stdout=subprocess.PIPE, check=True).stdout)
 
