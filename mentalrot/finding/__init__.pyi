@@ -64,6 +64,7 @@ from ._deciding import Decider as Decider
 from ._deciding import OneNameDecider as OneNameDecider
 from ._search import Stages as Stages
 from ._search import search_scene as search_scene
+from ._tiling import Tiling as Tiling
 from ._zooming import Zoom as Zoom
 from ._truth import Truth as Truth
 from ._truth import read_truth as read_truth

@@ -58,7 +58,7 @@ def _when_shown(pixels: np.ndarray, box: Box, task: Task, sought: int | None) ->
     (left, top), (right, bottom) = (corners + [[-reach], [reach]]).clip(0).astype(int).tolist()
     part, corners = np.ascontiguousarray(pixels[top:bottom, left:right]), corners - (left, top)
     proposer, zoom = PlaceProposer(tuple((corners / part.shape[1::-1]).ravel().tolist())), task.stages.zoom
-    stages = replace(task.stages, proposers=[proposer], zoom=replace(zoom, most_mosaics=0))
+    stages = replace(task.stages, proposers=[proposer], zoom=replace(zoom, least_gain=np.inf))
     shown = find_things(part, task._replace(stages=stages, only=None if sought is None else [sought]))
     return _at(tuple(corners.ravel().tolist()), shown, sought)
 

@@ -19,11 +19,11 @@ from ..encoders import PATCH
 from ._comparing import Candidate
 from ._deciding import Scored
 from ._patch_index import PatchIndex
-from ._poses import Pose, Pyramid, limited, similarity
+from ._poses import Box, Pose, Pyramid, box_overlap, limited, similarity
 from ._proposing import Hunt, TemplateProposer
 from ._regions import silhouette
 from ._scene import Networks, Query, Scene, on_all_cores
-from ._search import Stages, search_scene
+from ._search import Stages, best_looks, search_scene
 from ._shortlist import SHORTLIST, ranked
 from ._things import Thing
 
@@ -54,7 +54,9 @@ def _may_hold_more(listed: list[int], candidates: list[Candidate]) -> bool:
     return len(found) >= CROWDED and not found.isdisjoint(listed[len(listed) // 2 :])
 
 
-def _search(pixels: np.ndarray, task: Task) -> tuple[Scene, list[int], list[Candidate]]:
+def _search(
+    pixels: np.ndarray, task: Task, known: Sequence[Candidate] = ()
+) -> tuple[Scene, list[int], list[Candidate]]:
     "The scene, the things that took part, and the candidates."
     scene = task.stages.describer.describe(pixels, task.networks)
     promising, numbers, candidates = (
@@ -66,7 +68,7 @@ def _search(pixels: np.ndarray, task: Task) -> tuple[Scene, list[int], list[Cand
         sought = sorted(promising[block]) if task.only is None else task.only
         some = sorted({*promising[block], *sought})
         queries = dict(zip(some, on_all_cores(lambda each: Query(scene, task.things[each], each), some), strict=True))
-        new = search_scene(scene, queries, sought, task.stages, task.upright) if sought else []
+        new = search_scene(scene, queries, sought, task.stages, task.upright, known) if sought else []
         numbers, candidates = numbers + some, candidates + new
         if task.only is not None or not _may_hold_more(promising[block], new):
             break
@@ -87,7 +89,7 @@ def _in_mosaic(photo: Pyramid, windows: Sequence[Pose], task: Task) -> Iterator[
             yield each.moved(windows[number] @ np.linalg.inv(cell))
 
 
-def _closer_looks(photo: Pyramid, patch: float, things: list[Thing], known: list[Candidate], task: Task) -> None:
+def _in_mosaics(photo: Pyramid, patch: float, things: list[Thing], known: list[Candidate], task: Task) -> None:
     "Add to the `known` candidates what the mosaics show."
     zoom = task.stages.zoom
 
@@ -103,6 +105,24 @@ def _closer_looks(photo: Pyramid, patch: float, things: list[Thing], known: list
         if not any(each.probability > 0.5 for each in new):
             return
 
+# %% ../../nbs/finding/24_whole_photo.ipynb #fd849d35
+def _in_tile(photo: Pyramid, tile: Box, known: Sequence[Candidate], task: Task) -> list[Candidate]:
+    left, top, right, bottom = map(int, tile)
+    pixels = limited(np.ascontiguousarray(photo.levels[0][top:bottom, left:right]), SCENE_SIDE)
+    scale = np.divide((right - left, bottom - top), pixels.shape[1::-1])
+    to_photo = similarity(left, top, 1, 0) @ np.diag([*scale, 1])
+    there = [each.moved(np.linalg.inv(to_photo)) for each in known if box_overlap(each.box, tile)]
+    is_border, inwards = np.equal(tile, (0, 0, photo.width, photo.height)), np.array([1, 1, -1, -1])
+    new = (each.moved(to_photo) for each in _search(pixels, task, there)[2])
+    return [each for each in new if (is_border | (np.subtract(each.region.box, tile) * inwards > 4 * scale[0])).all()]
+
+
+def _in_tiles(photo: Pyramid, patch: float, known: list[Candidate], task: Task) -> None:
+    "Add to the `known` candidates what the tiles show."
+    found = [each.box for each in best_looks(known)]
+    for tile in task.stages.tiling.tiles(photo.levels[0], found, patch):
+        known += _in_tile(photo, tile, best_looks(known), task)
+
 # %% ../../nbs/finding/24_whole_photo.ipynb #a834fb87
 def _guess(scene: Scene, thing: Thing, number: int, upright: bool) -> Candidate:
     hunt = Hunt(scene, [Query(scene, thing, number)], upright)
@@ -117,7 +137,8 @@ def find_things(pixels: np.ndarray, task: Task, every: bool = False) -> list[Sco
     photo, enlarge = Pyramid(pixels), np.diag([*np.divide(pixels.shape[1::-1], scene.size), 1])
     candidates, patch = [each.moved(enlarge) for each in candidates], enlarge[0, 0] * scene.pixels_per_patch[0]
     if patch > PATCH * task.stages.zoom.least_gain:
-        _closer_looks(photo, patch, [task.things[each] for each in numbers], candidates, task)
+        _in_mosaics(photo, patch, [task.things[each] for each in numbers], candidates, task)
+        _in_tiles(photo, patch, candidates, task)
     scored = task.stages.decider.decide(candidates, task.things, photo)
     sought = set(range(len(task.things)) if task.only is None else task.only)
     unheard = sorted(sought - {each.candidate.thing for each in scored}) if every else []
