@@ -8,7 +8,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scenes import FAST, THINGS, on_table, pasted
 from support import needs_models, run, write_video
 
@@ -147,12 +147,24 @@ def test_another_word_in_the_same_type_is_not_the_logo():
         return picture
 
     recogniser, best = mr.Recogniser().enrol("logo", board("Quindra", 90)), {}
-    for word in ("Quindra", "Bakery", "Parking", "Tickets"):
+    for word in ("Quindra", "Bakery", "Parking", "Tickets", "Quindro"):
         photo = cluttered_scene([])[0].resize((448, 336))
         photo.paste(board(word, 60), (40, 70))
         best[word] = recogniser.find(photo, all=True)[0]
-    assert best.pop("Quindra").score > 0.9 and not best["Tickets"].listed
+    assert best.pop("Quindra").score > 0.9 and not best["Tickets"].listed and not best["Quindro"].listed
     assert all(each.score < 0.5 and not each.mirrored for each in best.values())
+
+
+@needs_models
+def test_a_logo_of_several_colours_is_found():
+    logo, font = Image.new("RGB", (480, 200), "white"), ImageFont.load_default(100)
+    for place, colour in enumerate(["#4080f0", "#e03020", "#f0c020", "#30a050", "#4080f0", "#e03020"]):
+        corner = 80 + font.getlength("Zobble"[:place]) + 4 * place, 40
+        ImageDraw.Draw(logo).text(corner, "Zobble"[place], colour, font, stroke_width=2)
+    photo = cluttered_scene([])[0].resize((448, 336))
+    photo.paste(logo.resize((200, 100)), (120, 110))
+    (found,) = mr.Recogniser().enrol("logo", logo).find(photo)
+    assert box_overlap(found.box, (156, 139, 288, 180)) > 0.7
 
 
 @needs_models

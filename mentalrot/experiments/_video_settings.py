@@ -22,13 +22,16 @@ MANY = np.array([(up, around) for up, around in itertools.product(range(-2, 3), 
 GATING = {"n_frames": 2, "noise": "gating", "learning_rate": 0.002, "weight_decay": 1.0}
 VARIANTS: dict[str, dict[str, Any]] = {
     "12 motions, 100 mapping units, half the inputs masked": {},
+    "untrained": {"max_steps": 1, "learning_rate": 1e-9},
     "2 motions": {"motions": np.array([(0, -1), (0, 1)])},
     "80 motions": {"motions": MANY},
     "5 mapping units": {"n_mappings": 5},
     "20 mapping units": {"n_mappings": 20},
+    "20 mapping units, a tenth of the weight decay": {"n_mappings": 20, "weight_decay": 0.3},
     "300 mapping units": {"n_mappings": 300},
     "a fifth masked": {"noise_rate": 0.2},
     "four fifths masked": {"noise_rate": 0.8},
+    "four fifths masked, a tenth of the weight decay": {"noise_rate": 0.8, "weight_decay": 0.3},
     "a noisy copy as the target": {"target": "other"},
     "two frames, gating noise": GATING,
     "two frames, gating noise, 80 motions": GATING | {"motions": MANY},
@@ -39,7 +42,7 @@ def _variant(run: Run, seed: int, row: str) -> None:
     settings, changes, rng = run.settings, dict(VARIANTS[row]), np.random.default_rng(seed)
     codes, motions = videos_of(run, seed).codes, changes.pop("motions", MOTIONS)
     model = ApertureFeatures(settings.filters, 100, 5, learning_rate=0.02, weight_decay=3.0, **run.options(seed))
-    model.set_params(max_steps=settings.model_steps, **changes)
+    model.set_params(**{"max_steps": settings.model_steps} | changes)
     (training, labels, _), (held_out, truth, motion) = (
         fly_overs(toys, count, rng, motions)
         for toys, count in (([0, 1, 2, 3, 4], settings.per_toy), ([5, 6, 7, 8], 200))

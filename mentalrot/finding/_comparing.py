@@ -20,6 +20,7 @@ from ._evidence import OUTWARDS, Crop, Evidence, describe_crop, gather
 from ._gated import GatedComparison, Verdict, shipped_comparison
 from ._keypoints import near_pose
 from ._poses import Box, Pose, cell_centres, moved, nearest_similarity
+from ._proofreading import Proofreader, Reading
 from ._proposing import Proposal
 from ._regions import Region, silhouette, snapped
 from ._scene import Query, Scene
@@ -135,6 +136,8 @@ class GatedComparer:
     bias: float = -0.6
     many_keypoints: int = 32
     aligner: Aligner = Aligner()
+    proofreader: Proofreader = Proofreader()
+    misprint_odds: float = -3
 
     def compare(
         self, scene: Scene, queries: Mapping[int, Query], proposal: Proposal, glance: Candidate | None = None
@@ -152,12 +155,20 @@ class GatedComparer:
             (queries[number], row, *self.aligner.refined(queries[number], row, pose, region, glance is not None))
             for number, row, pose in aligned
         ]
+        readings = [self._read(query, row, pose) for query, row, pose, _ in views]
+        views = [(query, row, each.pose, points) for (query, row, _, points), each in zip(views, readings, strict=True)]
         evidence = [gather(query, row, pose, crops, region, agreeing) for query, row, pose, agreeing in views]
         verdicts = self._verdicts(scene, [query.thing.is_lettering for query, *_ in views], _batched(evidence))
         counts = torch.tensor([0 if query.thing.is_lettering else len(agreeing) for query, *_, agreeing in views])
         odds = self.odds(verdicts) + self.slope * (counts / self.many_keypoints).clamp(min=1).log()
+        odds = odds.where(torch.tensor([not each.is_misprint for each in readings]), odds.clamp(max=self.misprint_odds))
         judged = zip(views, evidence, odds, verdicts.visibility, verdicts.growth, strict=True)
         return [_candidate(region, crops, *view, seen, *verdict) for view, seen, *verdict in judged]
+
+    def _read(self, query: Query, row: int, pose: Pose) -> Reading:
+        if not query.thing.is_lettering:
+            return Reading(pose)
+        return self.proofreader.read(query.thing.picture(row), query.scene.pyramid, pose)
 
     @torch.no_grad()
     def _verdicts(self, scene: Scene, lettering: Sequence[bool], evidence: Evidence) -> Verdict:
