@@ -157,6 +157,7 @@ class Model(Estimator):
     view_shape_: Shape = field(init=False)
     framing_: Framing = field(init=False)
     pair_distances_: np.ndarray = field(init=False)
+    held_out_distances_: np.ndarray = field(init=False)  # in earlier files; saved again, but holds no rate
     needs_order = False  # whether the images of a sequence must come in the order of its motion
 
     def matcher(self, options: SearchOptions) -> Matcher:
@@ -166,7 +167,8 @@ class Model(Estimator):
         "Record the shape and the scale of `X`, and return its rows. What was known of earlier images is forgotten."
         earlier, rows = vars(self).get("image_shape_"), super().check_training_images(X)
         self.white_level_ = self.white_level or usual_white(rows)
-        self.__dict__.pop("pair_distances_", None)
+        for name in ("pair_distances_", "held_out_distances_"):
+            self.__dict__.pop(name, None)
         if earlier != self.image_shape_:
             self.__dict__.pop("framing_", None)
         return rows

@@ -182,6 +182,6 @@ EXPERIMENT = Experiment(
         "steps": 2400,
         "labels": [25, 100, 500, 2000, 10000],
     },
-    quick={"per_toy": 300, "filters": 400, "mappings": 40, "steps": 600, "labels": [500]},
+    quick={"per_toy": 300, "filters": 400, "mappings": 40, "steps": 360, "labels": [500]},
     seeds=1,
 )

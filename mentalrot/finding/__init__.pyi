@@ -81,6 +81,7 @@ from ._evaluating import evaluate as evaluate
 from ._calibrating import Calibration as Calibration
 from ._calibrating import calibrate_threshold as calibrate_threshold
 from ._catalogue import Catalogue as Catalogue
+from ._catalogue import look_alikes as look_alikes
 from ._revising import held as held
 from ._revising import revised as revised
 from ._live import find_in_stream as find_in_stream

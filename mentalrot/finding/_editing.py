@@ -15,7 +15,7 @@ import numpy as np
 from torch import Tensor
 
 from ..core import check_number, checksum, progress
-from ._catalogue import renamed
+from ._catalogue import look_alikes, renamed
 from mentalrot.finding._enrolling import (
     changes_from,
     check_box,
@@ -64,7 +64,7 @@ class Learner(Keeper):
                 return False
             with self._lock:
                 self._identity, self._catalogue = self._backbone().identity, (after := before.holding(things))
-        for first, second in after.look_alikes(thing.label for thing in things):
+        for first, second in look_alikes(after, (thing.label for thing in things)):
             warnings.warn(f"{first!r} and {second!r} look alike, and may be confused.", stacklevel=3)
         return True
 

@@ -57,7 +57,7 @@ def _is_repeat(first: Proposal, second: Proposal) -> bool:
     near = math.hypot(x - x2, y - y2) < 0.25 * radius and abs(math.log(radius / radius2)) < 0.21
     return near and angle_between(roll, roll2) < 16
 
-
+# %% ../../nbs/finding/20_search.ipynb #a2877b57
 @dataclass(eq=False)
 class _Progress:
     "What one search has looked at so far, and what it has seen."

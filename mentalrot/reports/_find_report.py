@@ -16,7 +16,18 @@ import numpy as np
 from PIL import Image
 
 from ..core import Problems
-from ..finding import Evaluation, Found, Marked, Photo, Recogniser, Thing, Truth, count_things, opaque_pixels
+from mentalrot.finding import (
+    Evaluation,
+    Found,
+    Marked,
+    Photo,
+    Recogniser,
+    Thing,
+    Truth,
+    count_things,
+    look_alikes,
+    opaque_pixels,
+)
 from ..io import PathLike, check_output, read_pictures
 from ._pages import REPORT, data_address, write_page
 from ._sections import SHOWN_SIDE, certainty, section
@@ -78,7 +89,7 @@ def write_catalogue_report(recogniser: Recogniser, path: PathLike) -> None:
         [(each, [_cut_out(each, view) for view in range(len(each.view_names))]) for each in some]
         for some in (catalogue.things, catalogue.negatives)
     )
-    alike = [_side_by_side(recogniser, pair) for pair in catalogue.look_alikes(catalogue.numbers)] if things else []
+    alike = [_side_by_side(recogniser, pair) for pair in look_alikes(catalogue, catalogue.numbers)] if things else []
     write_page(path, "catalogue.html", things=things, negatives=negatives, alike=alike)
 
 # %% ../../nbs/reports/04c_find_report.ipynb #a32fda7d

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ..finding import Box, Found, Photo, Recogniser, box_overlap, photo_record
+from ..finding import Box, Found, Photo, Recogniser, box_overlap, look_alikes, photo_record
 from ..io import normal_name, write_whole
 from ._album import Album, Entry, is_same, read_still
 from ._undoing import view_marks
@@ -29,7 +29,7 @@ def teach(workspace: Workspace, label: str, views: Sequence[Path]) -> Change:
         known = (label := _typed(label)) in recogniser.labels
         recogniser.enrol(label, list(views), add=True)
         change.description = f"Added pictures of “{label}”" if known else f"Added “{label}”"
-        for _, other in recogniser._catalogue.look_alikes([label]):
+        for _, other in look_alikes(recogniser._catalogue, [label]):
             change.remark = f"It looks like “{other}”, and the two may be confused."
     return change
 
