@@ -59,7 +59,8 @@ def _variant(run: Run, seed: int, name: str, row: str) -> None:
     changes = TRAININGS[row]
     data, model = _trained(run, seed, name, changes, run.settings.queries)
     gallery, queries, pool = data.gallery, data.validation[0], random_pool(run, data)
-    for each, search in ({row: {}} | ({} if changes else SEARCHES)).items():
+    searches: dict[str, dict[str, Any]] = {row: {}} | ({} if changes else SEARCHES)
+    for each, search in searches.items():
         distances = transforming_distances(model, queries, gallery[pool], search=replace(Descent(), **search))
         _record(run, each, name, distances, data.labels[pool], data.validation[1])
 
@@ -93,7 +94,8 @@ def perfect_distances(data: NorbSplit, queries: np.ndarray, gap: int | None) -> 
 def _perfect(run: Run, seed: int) -> None:
     data = split(run, seed)
     (queries, truth), pool = data.validation, random_pool(run, data)
-    for row, gaps in {"no turn": dict.fromkeys(MAX_GAP, 0), "a perfect turn": MAX_GAP}.items():
+    turns: dict[str, dict[str, int | None]] = {"no turn": dict.fromkeys(MAX_GAP, 0), "a perfect turn": MAX_GAP}
+    for row, gaps in turns.items():
         for name, gap in gaps.items():
             _record(run, row, name, perfect_distances(data, queries, gap)[:, pool], data.labels[pool], truth)
 

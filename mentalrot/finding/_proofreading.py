@@ -125,4 +125,5 @@ class Proofreader:
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(layout.height / 2),) * 2)
             blots = cv2.morphologyEx(laid, cv2.MORPH_OPEN, disc) - np.median(laid[layout.margin])
             return Reading(pose, bool(cv2.dilate(blots, disc)[layout.hull][errors.argmax()] < self.blot))
-        return Reading(pose @ cv2.findHomography(*(moved(SURROUNDINGS, each[::7]) for each in (points, places)))[0])
+        points, places = (moved(SURROUNDINGS, each[::7]) for each in (points, places))
+        return Reading(pose @ cv2.findHomography(points, places)[0])

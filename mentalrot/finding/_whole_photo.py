@@ -34,7 +34,7 @@ SCENE_SIDE = 1280  # the most pixels along the side of a picture that is searche
 class Task(NamedTuple):
     "What to seek, and with what. Things outside `only` are not sought, but still compete for each place."
 
-    index: PatchIndex
+    patch_index: PatchIndex
     networks: Networks
     stages: Stages = Stages()
     only: Sequence[int] | None = None
@@ -43,7 +43,7 @@ class Task(NamedTuple):
 
     @property
     def things(self) -> Sequence[Thing]:
-        return self.index.things
+        return self.patch_index.things
 
 # %% ../../nbs/finding/24_whole_photo.ipynb #af10e996
 CROWDED = 8  # things
@@ -60,7 +60,7 @@ def _search(
     "The scene, the things that took part, and the candidates."
     scene = task.stages.describer.describe(pixels, task.networks)
     promising, numbers, candidates = (
-        ranked(scene, task.index, task.shortlist, task.upright),
+        ranked(scene, task.patch_index, task.shortlist, task.upright),
         list[int](),
         list[Candidate](),
     )
