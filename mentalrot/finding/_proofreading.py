@@ -13,6 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ._pixels import blurred
 from ._poses import Pose, Pyramid, cell_centres, moved, resized, similarity
 
 # %% ../../nbs/finding/13b_proofreading.ipynb #a5e44b48
@@ -35,21 +36,14 @@ def layout_of(alpha: np.ndarray) -> Layout:
     height = float(np.clip(2 * inside.max(), 10, SIDE / 4))
     return Layout(hull > 0, (outside > height / 10) & (outside < height / 4), outside < height / 4, height)
 
-
-def _blurred(values: np.ndarray, spread: float) -> np.ndarray:
-    return cv2.GaussianBlur(values.astype(np.float32), (0, 0), spread)
-
-
-def _local_mean(values: np.ndarray, mask: np.ndarray, spread: float) -> np.ndarray:
-    return np.asarray(_blurred(values * mask, spread) / (_blurred(mask, spread) + 1e-6))
-
 # %% ../../nbs/finding/13b_proofreading.ipynb #0227b52d
 def inks(view: np.ndarray, seen: np.ndarray, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     "Of an RGBA view and of the RGB crop of the photo in which it lies."
     ground, alpha = np.median(seen[layout.margin], 0), view[..., 3] / view[..., 3].max()
     ours, theirs = (np.linalg.norm(each[..., :3] - ground, axis=2) for each in (view, seen))
     ours = alpha * ((ours + 10) / (np.median(ours[alpha > 0.5]) + 10)).clip(max=1.5)
-    return ours, (theirs / (np.quantile(theirs[layout.hull], 1 - alpha[layout.hull].mean() / 3) + 1e-3)).clip(max=1.5)
+    theirs = (theirs / (np.quantile(theirs[layout.hull], 1 - alpha[layout.hull].mean() / 3) + 1e-3)).clip(max=1.5)
+    return ours.astype(np.float32), theirs.astype(np.float32)
 
 # %% ../../nbs/finding/13b_proofreading.ipynb #505c6272
 def _sampled(values: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -63,7 +57,7 @@ def fitted_places(ours: np.ndarray, theirs: np.ndarray, layout: Layout) -> tuple
     terms = np.stack([x**power * y ** (degree - power) for degree in range(4) for power in range(degree + 1)], 1)
     warp, stiffness = np.zeros(20), np.tile([1e-5] * 3 + [1e-4] * 7, 2)
     for sharpness, ridge in ((4, 30), (7, 10), (12, 1), (24, 0.3)):
-        wanted, seen = (_blurred(each, layout.height / sharpness) for each in (ours, theirs))
+        wanted, seen = (blurred(each, layout.height / sharpness) for each in (ours, theirs))
         wanted, slopes = wanted[layout.near], np.dstack([seen, *np.gradient(seen, 2 / SIDE)[::-1]])
         for _ in range(6):
             met, across, down = _sampled(slopes, points + terms @ warp.reshape(2, 10).T).T
@@ -80,16 +74,18 @@ def unexplained(ours: np.ndarray, theirs: np.ndarray, layout: Layout) -> np.ndar
     "The squared error around each pixel, over the usual variance of `theirs`."
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return _local_mean(values, layout.near, layout.height / 1.5)
+        return np.asarray(blurred(values * layout.near, layout.height / 1.5) / weight)
 
     def predicted(blur: float) -> np.ndarray:
-        ink = _blurred(ours, blur)
-        gain = (mean(ink * theirs) - mean(ink) * level) / (mean(ink**2) - mean(ink) ** 2 + 1e-4)
-        return np.asarray(level + gain * (ink - mean(ink)))
+        ink = blurred(ours, blur)
+        ink_level = mean(ink)
+        gain = (mean(ink * theirs) - ink_level * level) / (mean(ink**2) - ink_level**2 + 1e-4)
+        return np.asarray(level + gain * (ink - ink_level))
 
     def energy(errors: np.ndarray) -> np.ndarray:
-        return _blurred(errors**2 * layout.near, layout.height / 7) + 1e-6
+        return blurred(errors**2 * layout.near, layout.height / 7) + 1e-6
 
+    weight = blurred(layout.near.astype(np.float32), layout.height / 1.5) + 1e-6
     level = mean(theirs)
     best = min(map(predicted, (0.5, 1, 2)), key=lambda each: np.median(np.abs(theirs - each)[layout.hull]))
     errors = [energy(np.roll(theirs, slip, (0, 1)) - best) for slip in itertools.product((-1, 0, 1), repeat=2)]
@@ -114,10 +110,10 @@ class Proofreader:
         half = len(picture) / 2
         crops = (Pyramid(picture), similarity(half, half, half, 0)), (photo, pose)
         view, seen = (resized(each.crop(at @ SURROUNDINGS, 2 * SIDE), SIDE, SIDE) for each, at in crops)
-        layout, laid = layout_of(view[..., 3]), np.zeros((SIDE, SIDE))
+        layout, laid = layout_of(view[..., 3]), np.zeros((SIDE, SIDE), np.float32)
         ours, theirs = inks(view, seen, layout)
         points, places = fitted_places(ours, theirs, layout)
-        laid[layout.near] = _sampled(_blurred(theirs, 0.5), places)
+        laid[layout.near] = _sampled(blurred(theirs, 0.5), places)
         errors = unexplained(ours, laid, layout)[layout.hull]
         if np.median(errors) > self.usual_error:
             return Reading(pose)

@@ -58,6 +58,21 @@ def _is_repeat(first: Proposal, second: Proposal) -> bool:
     return near and angle_between(roll, roll2) < 16
 
 # %% ../../nbs/finding/20_search.ipynb #a2877b57
+def best_looks(looks: Sequence[Candidate], found: Sequence[Candidate] = ()) -> tuple[list[Candidate], float]:
+    """The best look at each object that is likelier than not, best first, beginning with those already `found`.
+
+    With them comes the most by which one of the `looks` raised an object's log odds, which is infinite for a new one.
+    """
+    gain = -math.inf
+    for each in (each for each in looks if each.probability > 0.5):
+        same = [other for other in found if shared_area(each.region, other.region)[0] > 0.3]
+        lead = each.odds - max((other.odds for other in same), default=-math.inf)
+        gain = max(gain, lead)
+        if lead > 0:
+            found = [other for other in found if other not in same] + [each]
+    return sorted(found, key=lambda each: -each.odds), gain
+
+# %% ../../nbs/finding/20_search.ipynb #103d7697
 @dataclass(eq=False)
 class _Progress:
     "What one search has looked at so far, and what it has seen."
@@ -71,15 +86,9 @@ class _Progress:
 
     def note(self, looks: Sequence[Candidate]) -> bool:
         "Whether some second looks find a new object, or much improve on one."
-        is_news = False
         self.candidates += looks
-        for each in (each for each in looks if each.probability > 0.5):
-            same = [other for other in self.found if shared_area(each.region, other.region)[0] > 0.3]
-            is_news |= all(each.odds > other.odds + self.stages.shortfall for other in same)
-            if all(each.odds > other.odds for other in same):
-                self.found = [other for other in self.found if other not in same] + [each]
-        self.found.sort(key=lambda each: -each.odds)
-        return is_news
+        self.found, gain = best_looks(looks, self.found)
+        return gain > self.stages.shortfall
 
     def patience(self, proposer: Proposer, sought: int) -> float:
         "A proposer's own is for 8 things. A photo that has shown more objects than that is likely to hold yet more."
@@ -106,13 +115,6 @@ class _Progress:
                 if not self.is_settled(region):
                     self.proposals.append(each)
                     yield each
-
-
-def best_looks(candidates: Sequence[Candidate]) -> list[Candidate]:
-    "The best candidate of each object that is likelier than not."
-    progress = _Progress(Stages(), {})
-    progress.note(candidates)
-    return progress.found
 
 # %% ../../nbs/finding/20_search.ipynb #452b3883
 def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None, outliner: Outliner) -> Proposal:
@@ -158,12 +160,11 @@ def search_scene(
     upright: bool = False,
     known: Sequence[Candidate] = (),
 ) -> list[Candidate]:
-    """Draw from each proposer for as long as it finds new objects, beyond those that are `known`.
+    """Draw from each proposer for as long as it finds new objects, beyond those `known` from `best_looks`.
 
     The `queries` that are not `sought` are rivals.
     """
-    progress, outline = _Progress(stages, queries), functools.partial(stages.outliner.outline, scene)
-    progress.note(known)
+    progress, outline = _Progress(stages, queries, found=[*known]), functools.partial(stages.outliner.outline, scene)
     hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free, progress.copies)
     for proposer in stages.proposers:
         proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0
@@ -171,4 +172,4 @@ def search_scene(
             if not (batch := list(itertools.islice(proposals, stages.batch))):
                 break
             in_vain = 0 if _look_at(scene, batch, progress) else in_vain + len(batch)
-    return progress.candidates[len(known) :]
+    return progress.candidates

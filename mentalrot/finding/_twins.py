@@ -15,15 +15,11 @@ import torch.nn.functional as F
 
 from ._aligning import layouts
 from ._comparing import Candidate
-from ._pixels import SIDE, colour_maps, fine_detail
+from ._pixels import SIDE, blurred, colour_maps, fine_detail
 from ._poses import Pose, Pyramid, nearest_similarity, resized, similarity, to_lab
 from ._things import Thing
 
 # %% ../../nbs/finding/18_twins.ipynb #9a4d5a00
-def _blurred(values: np.ndarray, spread: float) -> np.ndarray:
-    return cv2.GaussianBlur(values, (0, 0), spread).reshape(values.shape)
-
-
 def laid_on(seen: np.ndarray, frame: Pose, picture: np.ndarray, pose: Pose) -> np.ndarray:
     "The RGBA `picture` of a view at `pose`, in the pixels of `seen`, which is the photo's crop under `frame`."
     side, half = len(seen), len(picture) / 2
@@ -32,7 +28,7 @@ def laid_on(seen: np.ndarray, frame: Pose, picture: np.ndarray, pose: Pose) -> n
     details = (cv2.convertScaleAbs(fine_detail(each[..., :3], mask[..., 0]) * 4 + 128) for each in (seen, view))
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     flow = finder.calc(next(details), next(details), np.zeros((side, side, 2), np.float32))
-    flow = _blurred(flow * mask, side / 16) / (_blurred(mask, side / 16) + 1e-3)
+    flow = blurred(flow * mask, side / 16) / (blurred(mask, side / 16) + 1e-3)
     places = flow + np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0)
     return cv2.remap(view, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
 
@@ -40,7 +36,7 @@ def laid_on(seen: np.ndarray, frame: Pose, picture: np.ndarray, pose: Pose) -> n
 def vote(first: np.ndarray, second: np.ndarray, seen: np.ndarray, mask: np.ndarray) -> float:
     "From -1 to 1, for three arrays `[side, side, channels]`. It is positive if `seen` is nearer to `first`."
     pairs = (first, second), (seen, first), (seen, second)
-    apart, to_first, to_second = (_blurred(np.square(a - b).sum(2) * mask, len(mask) / 48) for a, b in pairs)
+    apart, to_first, to_second = (blurred(np.square(a - b).sum(2) * mask, len(mask) / 48) for a, b in pairs)
     votes = (to_second - to_first) / (to_second + to_first + 1e-3)
     return float((apart * votes).sum() / (apart.sum() + mask.sum() + 1e-6))
 
@@ -55,7 +51,7 @@ def duel(first: Candidate, second: Candidate, things: Sequence[Thing], photo: Py
     levels = [np.einsum("yxc,yx->c", each + np.float32(8), mask + 1e-6) for each in pictures]
     # The light is matched to what the views have in common, so that it cannot explain away their difference.
     lit = [*pictures[:2], (pictures[2] * (levels[0] + levels[1]).sum() / (2 * levels[2].sum())).clip(0, 255)]
-    first_colours, second_colours, colours = (_blurred(to_lab(each), side / 64) * [0.4, 1, 1] for each in lit)
+    first_colours, second_colours, colours = (blurred(to_lab(each), side / 64) * [0.4, 1, 1] for each in lit)
     first_print, second_print, print_ = (fine_detail(each, mask)[..., None] for each in pictures)
     return vote(first_colours, second_colours, colours, mask), vote(first_print, second_print, print_, mask)
 

@@ -119,9 +119,10 @@ def _in_tile(photo: Pyramid, tile: Box, known: Sequence[Candidate], task: Task) 
 
 def _in_tiles(photo: Pyramid, patch: float, known: list[Candidate], task: Task) -> None:
     "Add to the `known` candidates what the tiles show."
-    found = [each.box for each in best_looks(known)]
-    for tile in task.stages.tiling.tiles(photo.levels[0], found, patch):
-        known += _in_tile(photo, tile, best_looks(known), task)
+    found, _ = best_looks(known)
+    for tile in task.stages.tiling.tiles(photo.levels[0], [each.box for each in found], patch):
+        known += (new := _in_tile(photo, tile, found, task))
+        found, _ = best_looks(new, found)
 
 # %% ../../nbs/finding/24_whole_photo.ipynb #a834fb87
 def _guess(scene: Scene, thing: Thing, number: int, upright: bool) -> Candidate:
