@@ -15,6 +15,7 @@ from typing import Any
 EXPERIMENTS = {
     "photos": "finding things in real photos, beside SAM's masks named by DINOv2",
     "comparison": "training find's comparison on rendered things, and its reliability on others",
+    "screen": "training the screen that spares find its hopeless glances",
     "corrections": "the errors on other photos, before and after five corrections",
     "video": "following a thing through a real video and composed ones, and the cost of a frame",
     "large-catalogue": "what finding loses and costs among 10,000 things, and beside an earlier release",

@@ -64,6 +64,9 @@ from ._deciding import Decider as Decider
 from ._deciding import OneNameDecider as OneNameDecider
 from ._search import Stages as Stages
 from ._search import search_scene as search_scene
+from ._screening import Screen as Screen
+from ._screening import screen_cues as screen_cues
+from ._deciding import THRESHOLD as THRESHOLD
 from ._tiling import Tiling as Tiling
 from ._zooming import Zoom as Zoom
 from ._truth import Truth as Truth

@@ -15,7 +15,7 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
-from ._aligning import FINE, align_views, layouts, outline_overlaps
+from ._aligning import FINE, align_views, outline_overlaps
 from ._evidence import OUTWARDS, Crop, Evidence, describe_crop, gather
 from ._gated import GatedComparison, Verdict, shipped_comparison
 from ._keypoints import near_pose
@@ -103,16 +103,16 @@ class Aligner:
         rows = likely_rows(crop, queries, proposal, self.things)
         masks = torch.stack([queries[number].masks[row] for number, row in rows])
         in_axes = {number: (crop.patches @ queries[number].basis).T for number in dict(rows)}
-        views = layouts(torch.stack([queries[number].patches[row] for number, row in rows]), masks)
-        cosines = torch.stack([view @ in_axes[number] for view, (number, _) in zip(views, rows, strict=True)])
+        cosines = torch.stack([queries[number].layouts[row] @ in_axes[number] for number, row in rows])
         bonus = -self.mirror_cost * torch.tensor([[row % 2] for _, row in rows])
         if proposal.region:
             shapes = np.stack([queries[number].thing.silhouettes[row] for number, row in rows])
             bonus = bonus + self.outline_weight * outline_overlaps(shapes, proposal.region.under(crop.pose, FINE))
         in_photo = torch.tensor(scene.pyramid.covers(moved(crop.pose, cell_centres(FINE))))
         aligned, best = align_views(cosines, masks, crop.patches, in_photo, bonus), dict[int, int]()
+        is_close = (aligned.scores > aligned.scores.max() - self.margin).tolist()
         for index in aligned.scores.argsort(descending=True, stable=True).tolist():
-            if rows[index][0] == proposal.thing or aligned.scores[index] > aligned.scores.max() - self.margin:
+            if rows[index][0] == proposal.thing or is_close[index]:
                 best.setdefault(rows[index][0], index)
         return [(*rows[index], crop.pose @ aligned.move(index)) for index in best.values()]
 

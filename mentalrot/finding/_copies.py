@@ -22,6 +22,7 @@ class CopyProposer:
     "Proposes the places whose pixels are like those of a copy that has been found."
 
     patience: int = 12
+    screened: bool = False
     fewest: int = 3  # copies that must have been found
     side: int = 28  # pixels across a copy, at which the photo is compared
     rolls: int = 18

@@ -18,7 +18,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..encoders import PATCH
-from ._aligning import layouts
 from ._pixels import SIDE, colour_maps, edge_maps, print_maps
 from ._poses import GREY, Pose, cell_centres, moved, nearest_similarity, resized
 from ._regions import Region, shared_area, silhouette
@@ -55,7 +54,7 @@ def crop_products(query: Query, row: int, pose: Pose, crop: Crop, shown: Tensor)
     blends = F.grid_sample(torch.eye(GRID**2).view(1, -1, GRID, GRID), points, "bilinear", "border", False)[0, :, 0].T
     seen, meanings = F.normalize(blends @ crop.patches), F.normalize(blends @ crop.meanings)
     in_axes, view, mask = seen @ query.basis, query.patches[row], query.masks[row]
-    products, layout = view @ in_axes.T, (layouts(view[None], mask[None])[0] * in_axes).sum(1)
+    products, layout = view @ in_axes.T, (query.layouts[row] * in_axes).sum(1)
     maps = [
         products.diag(),
         products.masked_fill(~_NEIGHBOURS, -1).amax(1),

@@ -33,6 +33,7 @@ class PlaceProposer:
 
     place: Box
     patience: int = 24
+    screened: bool = False
     peaks: int = 400  # of the template search, among which those at the place are sought
 
     def propose(self, hunt: Hunt) -> Iterator[Proposal]:

@@ -56,6 +56,11 @@ class Proposer(Protocol):
         "How many of its proposals in a row may find nothing, before the search stops drawing them."
         ...
 
+    @property
+    def screened(self) -> bool:
+        "Whether its proposals are mostly wrong, and must pass the screen."
+        ...
+
     def propose(self, hunt: Hunt) -> Iterator[Proposal]: ...
 
 # %% ../../nbs/finding/10_proposing.ipynb #4ae9a129
@@ -66,11 +71,12 @@ def in_turns(streams: Mapping[int, Iterator[tuple[float, Guess]]], hunt: Hunt, d
     "Merge the things' streams of scores and guesses, each of which has its best first."
     heads = {thing: head for thing, stream in streams.items() if (head := next(stream, None))}
     drawn, known = dict.fromkeys(heads, 0), dict.fromkeys(heads, 0)
+    doubts = {query.number: query.doubt for query in hunt.queries}
     while heads:
         for thing in heads:
             if (copies := len(hunt.copies(thing))) > known[thing]:
                 drawn[thing], known[thing] = 2 * (copies == 1), copies
-        thing = max(heads, key=lambda each: heads[each][0] - discount * min(drawn[each], 6))
+        thing = max(heads, key=lambda each: heads[each][0] - discount * (min(drawn[each], 6) + doubts.get(each, 0)))
         yield heads.pop(thing)[1]
         drawn[thing] += 1
         if head := next(streams[thing], None):
@@ -82,6 +88,7 @@ class KeypointProposer:
     "Proposes each group of keypoints that agree on a pose, the largest first."
 
     patience: int = 12
+    screened: bool = False
     fewest: int = 6  # keypoints in a group
     rows: int = 96  # that are matched in all, shared among the things
     tolerance: float = 0.006  # of the photo's longer side
@@ -96,7 +103,7 @@ class KeypointProposer:
         views = len(thing.view_names)
         for row in (2 * np.linspace(0, views, min(most, views), endpoint=False).astype(int)).tolist():
             pairs = matched(thing.keypoints(row), query.scene.keypoints)
-            while True:
+            while len(pairs) >= self.fewest:
                 pose, agreeing = consensus(pairs, thing.outlines[row], tolerance)
                 if pose is None or len(agreeing) < self.fewest:
                     break
@@ -109,6 +116,7 @@ class TemplateProposer:
     "Proposes the peaks of the template search."
 
     patience: int = 12
+    screened: bool = True
     discount: float = 0.3  # from the logarithm of a score
     preference: float = 0.1  # what a template loses if it is on its side, and again if it is mirrored
     share: float = 0.05  # of the windows, in which all the templates of a compact thing with many views are tried

@@ -6,6 +6,7 @@
 __all__ = ['Answer', 'on_all_cores', 'Networks', 'Scene', 'Describer', 'grid_shape', 'PatchDescriber', 'Query']
 
 # %% ../../nbs/finding/07_scene.ipynb #09fff3af
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -19,6 +20,7 @@ from torch import Tensor
 
 from ..core import in_parallel
 from ..encoders import PATCH, Backbone, Embedding, Sam
+from ._aligning import layouts
 from ._keypoints import Keypoints, detect
 from ._poses import Pose, Pyramid, cell_centres, limited, moved, resized
 from ._templates import CELLS, LARGE, ROLLS, TEMPLATE_AXES, Templates, Whitening, colour_codes
@@ -114,10 +116,13 @@ class PatchDescriber:
 
 # %% ../../nbs/finding/07_scene.ipynb #65e2eb1e
 class Query:
-    "One thing, sought in one scene. Each view has two rows: itself, and then its mirror image."
+    """One thing, sought in one scene. Each view has two rows: itself, and then its mirror image.
 
-    def __init__(self, scene: Scene, thing: Thing, number: int) -> None:
-        self.scene, self.thing, self.number = scene, thing, number
+    `doubt` is how much less likely it is to be there than a thing of a small catalogue, in log odds.
+    """
+
+    def __init__(self, scene: Scene, thing: Thing, number: int, doubt: float = 0) -> None:
+        self.scene, self.thing, self.number, self.doubt = scene, thing, number, doubt
         stored = thing.basis, thing.masks, thing.meanings, thing.patches * thing.patch_steps, thing.template_axes
         self.basis, self.masks, self.meanings, self.patches, axes = (torch.tensor(each).float() for each in stored)
         self.templates = Templates(torch.tensor(thing.template_mixtures * thing.template_steps).float(), axes)
@@ -130,6 +135,10 @@ class Query:
         means = fields.mean((1, 2), keepdim=True)
         # From afar a large thing is much of the mean, so half of that mean is taken from near.
         self.fields = fields - (means + means[0]) / 2
+
+    @functools.cached_property
+    def layouts(self) -> Tensor:
+        return layouts(self.patches, self.masks)
 
     def free_products(self, patches: Tensor) -> Tensor:
         "`[n, solid patches]`: the cosines of `patches` `[n, d]` with those of every view, wherever they lie."

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit
 
 from ._comparing import Candidate, Comparer, GatedComparer
 from ._copies import CopyProposer
@@ -23,6 +24,7 @@ from ._poses import angle_between, nearest_similarity
 from ._proposing import UPRIGHT, Hunt, KeypointProposer, Proposal, Proposer, TemplateProposer
 from ._regions import Region, inner_points, shared_area, silhouette, snapped
 from ._scene import Describer, PatchDescriber, Query, Scene, on_all_cores
+from ._screening import Screen
 from ._seeding import SeedProposer
 from ._tiling import Tiling
 from ._zooming import Zoom
@@ -40,6 +42,7 @@ class Stages:
     outliner: Outliner = SamOutliner()
     comparer: Comparer = GatedComparer()
     decider: Decider = OneNameDecider()
+    screen: Screen | None = Screen()
     zoom: Zoom = Zoom()
     tiling: Tiling = Tiling()
     promising: float = 0.03  # the probability at which a glance earns a second look
@@ -81,6 +84,7 @@ class _Progress:
     queries: Mapping[int, Query]
     proposals: list[Proposal] = field(default_factory=list)
     revisited: list[Proposal] = field(default_factory=list)
+    screened: list[float] = field(default_factory=list)  # the odds of each proposal that was screened
     candidates: list[Candidate] = field(default_factory=list)
     found: list[Candidate] = field(default_factory=list)  # the best look at each object that is likelier than not
 
@@ -90,7 +94,7 @@ class _Progress:
         self.found, gain = best_looks(looks, self.found)
         return gain > self.stages.shortfall
 
-    def patience(self, proposer: Proposer, sought: int) -> float:
+    def patience(self, proposer: Proposer, sought: float) -> float:
         "A proposer's own is for 8 things. A photo that has shown more objects than that is likely to hold yet more."
         return self.stages.effort * math.sqrt(max(sought, len(self.found), 4) / 8) * proposer.patience
 
@@ -113,8 +117,29 @@ class _Progress:
             if allowed and not any(_is_repeat(each, other) for other in self.proposals):
                 region = each.region or silhouette(self.queries[each.thing].thing, each.row, each.pose)
                 if not self.is_settled(region):
-                    self.proposals.append(each)
                     yield each
+
+    def _passes(self, proposal: Proposal, screen: Screen) -> bool:
+        if not screen.applies(query := self.queries[proposal.thing]):
+            return True
+        self.screened.append(screen.odds(query, proposal, self.candidates))
+        return screen.passes(self.screened[-1], query.doubt, self.screened)
+
+    def draw(
+        self, proposals: Iterator[Proposal], screen: Screen | None, patience: float
+    ) -> tuple[list[Proposal], float]:
+        "A batch that is worth a glance, and how much of the `patience` it uses up."
+        batch, used = list[Proposal](), 0.0
+        for each in proposals:
+            if screen and not self._passes(each, screen):
+                used += math.exp(-self.queries[each.thing].doubt)
+            else:
+                self.proposals.append(each)
+                batch.append(each)
+                used += 1
+            if len(batch) == self.stages.batch or used >= patience:
+                break
+        return batch, used
 
 # %% ../../nbs/finding/20_search.ipynb #452b3883
 def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None, outliner: Outliner) -> Proposal:
@@ -132,14 +157,15 @@ def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None
     return Proposal(glance.thing, row, pose if is_exact else snapped(thing, row, pose, region, 0.6), region)
 
 # %% ../../nbs/finding/20_search.ipynb #ec49a5a4
-def _look_at(scene: Scene, batch: list[Proposal], progress: _Progress) -> bool:
+def _look_at(scene: Scene, batch: list[Proposal], screen: Screen | None, progress: _Progress) -> bool:
     "Whether a batch of proposals finds a new object."
     stages, queries = progress.stages, progress.queries
     glances, chosen = on_all_cores(lambda each: stages.comparer.compare(scene, queries, each), batch), []
     for proposal, some in zip(batch, glances, strict=True):
         best = max(some, key=lambda each: each.odds)
         again = Proposal(best.thing, best.row, best.pose, proposal.region)
-        if best.probability < stages.promising or progress.is_settled(best.region):
+        promising = screen.promising if screen and screen.applies(queries[best.thing]) else stages.promising
+        if expit(best.odds - queries[best.thing].doubt) < promising or progress.is_settled(best.region):
             progress.candidates += some
         elif not any(_is_repeat(again, other) for other in progress.revisited):
             progress.revisited.append(again)
@@ -166,10 +192,15 @@ def search_scene(
     """
     progress, outline = _Progress(stages, queries, found=[*known]), functools.partial(stages.outliner.outline, scene)
     hunt = Hunt(scene, [queries[number] for number in sought], upright, outline, progress.is_free, progress.copies)
+    likely = sum(math.exp(-each.doubt) for each in hunt.queries)
     for proposer in stages.proposers:
-        proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0
-        while in_vain < progress.patience(proposer, len(sought)) and len(progress.proposals) < stages.most_places:
-            if not (batch := list(itertools.islice(proposals, stages.batch))):
+        proposals, in_vain = progress.fresh(proposer.propose(hunt), upright), 0.0
+        screen = stages.screen if proposer.screened else None
+        while len(progress.proposals) < stages.most_places:
+            if (left := progress.patience(proposer, likely) - in_vain) <= 0:
                 break
-            in_vain = 0 if _look_at(scene, batch, progress) else in_vain + len(batch)
+            batch, used = progress.draw(proposals, screen, left)
+            if not batch:
+                break
+            in_vain = 0 if _look_at(scene, batch, screen, progress) else in_vain + used
     return progress.candidates

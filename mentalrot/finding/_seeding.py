@@ -63,6 +63,7 @@ class SeedProposer:
     "Grows the patches that are most like each thing into regions, and fits a view to the best of them."
 
     patience: int = 12
+    screened: bool = True
     discount: float = 0.08  # from a seed's heat
     batch: int = 4
     most_misses: int = 12  # seeds in a row that give no new region

@@ -161,10 +161,11 @@ def search_templates(
     promise = by_cell.flatten().index_select(0, grid.pairs).view(-1, CELLS**2).sum(1)
     best = [each.topk(min(len(each), max(16, round(share * len(each))))).indices for each in promise.split(grid.counts)]
     chosen = torch.cat([each + start for each, start in zip(best, np.cumsum([0, *grid.counts]).tolist(), strict=False)])
-    windows = cells.index_select(0, grid.cells[chosen].flatten()).view(len(chosen), -1)
+    parts = grid.cells[chosen].split(128)  # which stay in the cache
+    in_axes = torch.cat([cells.index_select(0, each.flatten()).view(len(each), -1) @ axes.T for each in parts])
     weights = priors * size_weight(areas, fields.new_tensor(sides)[:, None])
     scale = torch.from_numpy(np.repeat(np.arange(len(sides)), [len(each) for each in best]))
-    score, template = (windows @ axes.T @ templates.mixtures.T * weights[scale]).max(1)
+    score, template = (in_axes @ templates.mixtures.T * weights[scale]).max(1)
     return Windows(template, score, grid.places[chosen])
 
 # %% ../../nbs/finding/04_templates.ipynb #d0aa8391

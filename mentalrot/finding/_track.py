@@ -24,7 +24,7 @@ KEEP = 0.2  # the share of a thing that must show for it to be held
 REGAIN = 0.45  # and for it to be taken up again
 LOOK_EVERY = 1.0  # seconds, even if nothing seems to change
 MOST_STRETCH = 0.2  # by which recent looks may together change the log of the size that flow gives
-STRETCH_FADES = 4.0  # seconds
+STRETCH_FADES = 20.0  # seconds
 
 
 def _is_far(first: Pose, second: Pose, distance: float) -> bool:
