@@ -155,7 +155,12 @@ def _add_studies(commands: Commands) -> None:
     add("--out", default="mentalrot-results", metavar="DIR", help="default: %(default)s")
 
     add = _command(commands, "bench", "measure this machine's speed at finding, and on each of the RBM's search paths")
-    add("--only", choices=("find", "rbm"), help="measure just this; each takes a few minutes")
+    add(
+        "--only",
+        choices=("find", "scale", "rbm"),
+        help="measure just this; each takes a few minutes, and scale 2 GB of disk",
+    )
+    add("--release", metavar="DIR", help="a checkout of another release, which scale times beside this one")
     add("--json", action="store_true", help="print JSON")
 
 # %% ../../nbs/cli/05_command_line.ipynb #d2dbc073

@@ -204,10 +204,16 @@ def reproduce(args: Namespace) -> None:
 
 
 def bench(args: Namespace) -> None:
-    results = mentalrot.reproduce("finding-speed" if args.only == "find" else "speed", device=args.device, verbose=True)
-    if args.only is None:
+    parts = {"rbm": ("speed", {}), "find": ("finding-speed", {}), "scale": ("scale", {"release": args.release or ""})}
+
+    def measured(part: str) -> Any:
+        name, settings = parts[part]
+        return mentalrot.reproduce(name, device=args.device, verbose=True, **settings)
+
+    results = measured(args.only or "rbm")
+    for part in () if args.only else ("find", "scale"):
         try:
-            results.tables |= mentalrot.reproduce("finding-speed", device=args.device, verbose=True).tables
-        except (OSError, ImportError) as error:  # without a network or the extra, the other rows still stand
-            tell(f"Finding was not measured. {error}")
+            results.tables |= measured(part).tables
+        except (OSError, ImportError, ValueError) as error:  # without a network or the extra, the other rows stand
+            tell(f"The part {part!r} was not measured. {error}")
     write_out(f"{results.to_json() if args.json else results}\n")

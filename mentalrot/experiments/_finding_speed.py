@@ -21,21 +21,11 @@ from PIL import Image, ImageOps
 from ..core import check_choice, resolve_device
 from ._photo_sets import cases, view_files
 from ._running import Experiment, Run, benchmark_library
-from ._scenes import cluttered_scene, drawn_things, prepared, scatter
+from ._scenes import cluttered_scene, drawn_photos, drawn_views, prepared
 from ._speed import timed
 from ..finding import Recogniser
 
 # %% ../../nbs/experiments/24_finding_speed.ipynb #9f10dcc0
-def _drawn_views(count: int, views: int) -> Iterator[tuple[str, list[Image.Image]]]:
-    "Made-up things in several colours. Each view is squeezed and sheared in its own way."
-    kinds = itertools.product(itertools.permutations(range(3)), drawn_things().items())
-    for order, (name, picture) in itertools.islice(kinds, count):
-        coloured = Image.fromarray(np.asarray(picture)[..., [*order, 3]])
-        slants = itertools.product((1, 1.3, 1.7, 2.2), (0, 0.3, -0.3, 0.6))
-        warps = [(wide, shear, 200 - 300 * (wide + shear), 0, 1, -100) for wide, shear in slants][:views]
-        yield f"{name} {order}", [coloured.transform((600, 600), Image.Transform.AFFINE, each) for each in warps]
-
-
 def _subjects(run: Run) -> tuple[dict[str, list[Image.Image]], list[Image.Image]]:
     "Each thing's views, and some photos."
     check_choice("data", run.settings.data, ("drawn", "linemod"))
@@ -43,10 +33,8 @@ def _subjects(run: Run) -> tuple[dict[str, list[Image.Image]], list[Image.Image]
         files = itertools.islice(view_files("linemod", most=run.settings.views).items(), run.settings.things)
         photos = [case.photo for case in cases("linemod", False, run.settings.photos)]
         return {label: [Image.open(file) for file in some] for label, some in files}, photos
-    views, rng = dict(_drawn_views(run.settings.things, run.settings.views)), np.random.default_rng(0)
-    pictures = [(each[0], {"label": label}) for label, each in views.items()]
-    chosen = ([pictures[each] for each in rng.permutation(len(pictures))[:4]] for _ in range(run.settings.photos))
-    return views, [scatter(cluttered_scene([])[0], each, rng, (120, 220))[0] for each in chosen]
+    views = drawn_views(run.settings.things, run.settings.views)
+    return views, [photo for photo, _ in drawn_photos(views, run.settings.photos)]
 
 # %% ../../nbs/experiments/24_finding_speed.ipynb #ee2750b9
 @torch.no_grad()

@@ -18,7 +18,7 @@ EXPERIMENTS = {
     "screen": "training the screen that spares find its hopeless glances",
     "corrections": "the errors on other photos, before and after five corrections",
     "video": "following a thing through a real video and composed ones, and the cost of a frame",
-    "large-catalogue": "what finding loses and costs among 10,000 things, and beside an earlier release",
+    "scale": "finding among 10,000 things, in 12 megapixels and in video, beside an earlier release",
     "one-view": "learning from other things' videos how patches turn",
     "turntable": "COIL-20 from folders of PNGs, on objects that training saw",
     "unseen": "every method, on objects that training never saw",

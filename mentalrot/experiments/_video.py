@@ -7,7 +7,6 @@ __all__ = ['Truth', 'EXPERIMENT']
 
 # %% ../../nbs/experiments/29_video.ipynb #0c7f7f3d
 import itertools
-import json
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -22,6 +21,7 @@ from ._photo_sets import film, photo_folder, turntable_cut_out
 from ._running import Experiment, Run
 from ._scenes import cluttered_scene, drawn_things
 from ._speed import timed
+from ._workloads import hand_held
 from ..finding import Box, Recogniser, box_overlap, find_in_files
 from ..io import read_pictures
 
@@ -51,11 +51,8 @@ def _measure(run: Run, row: str, recogniser: Recogniser, video: Path, truths: Se
 
 # %% ../../nbs/experiments/29_video.ipynb #6f528cb5
 def _hand_held(run: Run) -> None:
-    folder = photo_folder("turntable").with_name("hand-held")
-    truths = [(each[0]["box"], 1.0) for each in json.loads((folder / "truth.json").read_text()).values()]
-    recogniser = Recogniser(run.settings.features, device=run.device)
-    recogniser.enrol("tiger", recogniser.cut_out(folder / "first.jpg", truths[0][0]))
-    _measure(run, "hand-held", recogniser, folder / "video.mp4", truths)
+    recogniser, (video,), truths, _ = hand_held(Recogniser(run.settings.features, device=run.device))
+    _measure(run, "hand-held", recogniser, video, [(each["box"], 1.0) for (each,) in truths])
 
 
 def _subject(name: str) -> tuple[list[Image.Image], Image.Image, Image.Image]:

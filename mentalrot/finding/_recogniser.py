@@ -23,6 +23,7 @@ from ._found import Found, Search, listing, opaque_pixels, why_empty
 from ._gated import shipped_comparison
 from ._negatives import Negatives, find_contested
 from ._poses import Box
+from ._screening import shipped_screen
 from ._shortlist import LONGEST_SHORTLIST
 from ._whole_photo import Task
 from ..io import as_image
@@ -74,7 +75,7 @@ class Seeker(Corrector):
         ]
         weights = [checksum(*shipped_comparison(self._backbone().weights, kind).parameters()) for kind in (False, True)]
         settings = self.threshold, self.shortlist, repr(self.stages), str(self.outline_model)
-        return json.dumps([self._identity, weights, settings, things])
+        return json.dumps([self._identity, weights, shipped_screen(), settings, things])
 
 # %% ../../nbs/finding/34_recogniser.ipynb #6bf5abf5
 class Recogniser(Seeker):

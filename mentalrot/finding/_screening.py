@@ -25,7 +25,7 @@ from ._proposing import Proposal
 from ._regions import Region, shared_area, silhouette
 from ._scene import Query
 from ._templates import LARGE, TEMPLATE_AXES
-from ._things import GRID
+from ._things import GRID, THIN
 
 # %% ../../nbs/finding/17b_screening.ipynb #2849228b
 def _sampled(grid: Tensor, points: np.ndarray) -> Tensor:
@@ -86,8 +86,9 @@ class Screen:
     promising: float = 0.08  # the probability at which the glance that follows earns a second look
 
     def applies(self, query: Query) -> bool:
-        "Not to lettering, whose patches say little, nor by default to features that cost too little to be spared."
-        return bool(self.weights or query.scene.networks.backbone.pretrained) and not query.thing.is_lettering
+        "Not to lettering or thin things, whose patches say little, nor by default to features that cost little."
+        is_solid = not query.thing.is_lettering and bool(query.masks.mean(1).min() >= THIN)
+        return is_solid and bool(self.weights or query.scene.networks.backbone.pretrained)
 
     def passes(self, odds: float, doubt: float, so_far: Sequence[float]) -> bool:
         "`so_far` has the odds of the photo's proposals, with this one's."
