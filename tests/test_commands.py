@@ -201,6 +201,8 @@ def test_a_missing_gpu_gets_advice(command, monkeypatch):
 @pytest.mark.parametrize(
     "command, cause",
     [
+        ("bench --release .", "--release goes with --only scale"),
+        ("bench --only scale --release nowhere", "nowhere holds no mentalrot/"),
         ("fit views -o out --method rbm --size 1024", "limit of 250,000,000"),
         ("fit views -o out --size 1024", "limit of 250,000,000"),
         ("fit views -o out --method orbit --features gradients+aperture --size 1024", "limit of 250,000,000"),

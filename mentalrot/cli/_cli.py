@@ -160,7 +160,7 @@ def _add_studies(commands: Commands) -> None:
         choices=("find", "scale", "rbm"),
         help="measure just this; each takes a few minutes, and scale 2 GB of disk",
     )
-    add("--release", metavar="DIR", help="a checkout of another release, which scale times beside this one")
+    add("--release", metavar="DIR", help="with --only scale: a checkout of another release, to time beside this one")
     add("--json", action="store_true", help="print JSON")
 
 # %% ../../nbs/cli/05_command_line.ipynb #d2dbc073

@@ -210,10 +210,12 @@ def bench(args: Namespace) -> None:
         name, settings = parts[part]
         return mentalrot.reproduce(name, device=args.device, verbose=True, **settings)
 
+    if args.release and args.only != "scale":
+        raise ValueError("--release goes with --only scale.")
     results = measured(args.only or "rbm")
     for part in () if args.only else ("find", "scale"):
         try:
             results.tables |= measured(part).tables
-        except (OSError, ImportError, ValueError) as error:  # without a network or the extra, the other rows stand
+        except (OSError, ImportError) as error:  # without a network or the extra, the other rows stand
             tell(f"The part {part!r} was not measured. {error}")
     write_out(f"{results.to_json() if args.json else results}\n")
