@@ -204,10 +204,9 @@ def reproduce(args: Namespace) -> None:
 
 
 def bench(args: Namespace) -> None:
-    parts = {"rbm": ("speed", {}), "find": ("finding-speed", {}), "scale": ("scale", {"release": args.release or ""})}
-
     def measured(part: str) -> Any:
-        name, settings = parts[part]
+        name = {"rbm": "speed", "find": "finding-speed"}.get(part, part)
+        settings: dict[str, Any] = {"release": args.release} if args.release else {}
         return mentalrot.reproduce(name, device=args.device, verbose=True, **settings)
 
     if args.release and args.only != "scale":

@@ -41,12 +41,13 @@ def report(answers):
 _FIND = "catalogue.find(files[0])\nreport(map(catalogue.find, files[1:]))"
 _FOLLOW = "catalogue.find(files[0])\nreport(each.found for each in mentalrot.find_in_files(catalogue, files[1]))"
 _ADD = """
-catalogue.enrol("to warm up", files[0])
-started = time.perf_counter()
-catalogue = mentalrot.load(path)
-catalogue.device = device
-mentalrot.save(catalogue.enrol("one more", files[0]), path)
-print(json.dumps({"seconds": time.perf_counter() - started}))
+def seconds_to_add(label):
+    started = time.perf_counter()
+    catalogue = mentalrot.load(path)
+    catalogue.device = device
+    mentalrot.save(catalogue.enrol(label, files[0]), path)
+    return time.perf_counter() - started
+print(json.dumps({"seconds": sorted(map(seconds_to_add, "abcde"))[2]}))
 """
 
 
@@ -86,7 +87,7 @@ def _searched(run: Run, work: Workload, path: Path, release: str) -> dict[str, f
     figures = {"listed, %": recall(answers, work.truths), "seconds a photo": result["seconds"], "MB": result["MB"]}
     if work.is_video:
         return figures | {"tracks": len({each.track for each in itertools.chain(*answers)})}
-    return figures | {"rivals a photo": np.mean([sum("rival" in each.label for each in some) for some in answers])}
+    return figures | {"rivals a photo": sum("rival" in each.label for some in answers for each in some) / len(answers)}
 
 # %% ../../nbs/experiments/35_scale.ipynb #95264d22
 def _empty(run: Run) -> Recogniser:

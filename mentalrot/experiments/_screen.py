@@ -69,8 +69,8 @@ def _episode(run: Run, seed: int) -> list[list[float]]:
         for proposal, cues in screen.noted:
             glance = comparer.best[id(proposal)]
             second = comparer.best.get(id(glance))
-            outcome = (second.probability, lesson(second, truths, queries[second.thing]).right) if second else (0, 0)
-            rows.append([glance.probability, *map(float, outcome), *cues])
+            right = second is not None and lesson(second, truths, queries[second.thing]).right
+            rows.append([glance.probability, second.probability if second else 0.0, float(right), *cues])
     return rows
 
 # %% ../../nbs/experiments/34b_screen.ipynb #6142710e

@@ -122,27 +122,29 @@ class _Progress:
                     self.proposals.append(each)
                     yield each
 
-    def _passes(self, proposal: Proposal, screen: Screen) -> bool:
-        query = self.queries[proposal.thing]
-        if not screen.applies(query) or (query.number in self.glimpsed and not self.copies(query.number)):
-            return True
-        self.screened.append(screen.odds(query, proposal, self.candidates))
-        return screen.passes(self.screened[-1], query.doubt, self.screened)
+# %% ../../nbs/finding/20_search.ipynb #e8f90569
+def _passes(proposal: Proposal, screen: Screen, progress: _Progress) -> bool:
+    query = progress.queries[proposal.thing]
+    if not screen.applies(query) or (query.number in progress.glimpsed and not progress.copies(query.number)):
+        return True
+    progress.screened.append(screen.odds(query, proposal, progress.candidates))
+    return screen.passes(progress.screened[-1], query.doubt, progress.screened)
 
-    def draw(
-        self, proposals: Iterator[Proposal], screen: Screen | None, patience: float
-    ) -> tuple[list[Proposal], float]:
-        "A batch that is worth a glance, and how much of the `patience` it uses up."
-        batch, used = list[Proposal](), 0.0
-        for each in proposals:
-            if screen and not self._passes(each, screen):
-                used += math.exp(-self.queries[each.thing].doubt)
-            else:
-                batch.append(each)
-                used += 1
-            if len(batch) == self.stages.batch or used >= patience:
-                break
-        return batch, used
+
+def _draw(
+    proposals: Iterator[Proposal], screen: Screen | None, patience: float, progress: _Progress
+) -> tuple[list[Proposal], float]:
+    "A batch that is worth a glance, and how much of the `patience` it uses up."
+    batch, used = list[Proposal](), 0.0
+    for each in proposals:
+        if screen and not _passes(each, screen, progress):
+            used += math.exp(-progress.queries[each.thing].doubt)
+        else:
+            batch.append(each)
+            used += 1
+        if len(batch) == progress.stages.batch or used >= patience:
+            break
+    return batch, used
 
 # %% ../../nbs/finding/20_search.ipynb #452b3883
 def outlined(scene: Scene, query: Query, glance: Candidate, known: Region | None, outliner: Outliner) -> Proposal:
@@ -204,7 +206,7 @@ def search_scene(
         while len(progress.proposals) < stages.most_places:
             if (left := progress.patience(proposer, likely) - in_vain) <= 0:
                 break
-            batch, used = progress.draw(proposals, screen, left)
+            batch, used = _draw(proposals, screen, left, progress)
             if not batch:
                 break
             in_vain = 0 if _look_at(scene, batch, screen, progress) else in_vain + used
