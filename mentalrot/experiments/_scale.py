@@ -28,7 +28,7 @@ from ..store import save
 
 # %% ../../nbs/experiments/35_scale.ipynb #5304c5f2
 _START = """
-import json, sys, time, mentalrot
+import json, statistics, sys, time, mentalrot
 device, path, *files = sys.argv[1:]
 catalogue = mentalrot.load(path)
 catalogue.device = device
@@ -46,7 +46,7 @@ def seconds_to_add(label):
     catalogue.device = device
     mentalrot.save(catalogue.enrol(label, files[0]), path)
     return time.perf_counter() - started
-print(json.dumps({"seconds": sorted(map(seconds_to_add, "abcde"))[2]}))
+print(json.dumps({"seconds": statistics.median(map(seconds_to_add, "abcde"))}))
 """
 
 
