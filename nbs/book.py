@@ -180,7 +180,7 @@ def networks():
     """The three pretrained networks."""
     from mentalrot import Recogniser
 
-    return Recogniser(device="cpu")._networks(boxes=True)
+    return Recogniser(device="cpu")._networks()
 
 
 @functools.cache
@@ -223,17 +223,17 @@ def over(picture: np.ndarray, values) -> np.ndarray:
 @functools.cache
 def things() -> dict:
     """The drawn things, enrolled with that backbone."""
-    from mentalrot.things import View, cut_out, make_thing
+    from mentalrot.things import Networks, View, cut_out, make_thing
 
-    views = {label: View(cut_out(np.asarray(each), gradients()), label) for label, each in drawn().items()}
+    views = {label: View(cut_out(np.asarray(each), Networks(gradients())), label) for label, each in drawn().items()}
     return {label: make_thing(label, [view], gradients()) for label, view in views.items()}
 
 
 def recoloured_things() -> list:
     """The drawn things, each with its colour channels in three orders. "012" is as it was drawn."""
-    from mentalrot.things import View, cut_out, make_thing
+    from mentalrot.things import Networks, View, cut_out, make_thing
 
-    views = {label: cut_out(np.asarray(each), gradients()) for label, each in drawn().items()}
+    views = {label: cut_out(np.asarray(each), Networks(gradients())) for label, each in drawn().items()}
     return [
         make_thing(f"{label} {order}", [View(view[..., [*map(int, order), 3]], label)], gradients())
         for label, view in views.items()

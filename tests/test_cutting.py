@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from support import needs_models, run
 
 import mentalrot as mr
-from mentalrot.encoders import BACKBONES, load_sam
+from mentalrot.encoders import BACKBONES, load_owlvit, load_sam
 from mentalrot.experiments._scenes import drawn_things
-from mentalrot.things import NothingToCutOut, centred, cut_out
+from mentalrot.things import Networks, NothingToCutOut, centred, cut_out
 
 CPU = torch.device("cpu")
 FISH = drawn_things()["fish"]
@@ -19,13 +19,13 @@ FISH = drawn_things()["fish"]
 
 @pytest.fixture(scope="module")
 def with_sam():
-    backbone, sam = BACKBONES["dinov2"](None, CPU), load_sam(None, CPU)
-    return lambda picture, box=None: cut_out(np.asarray(picture), backbone, box, sam)
+    networks = Networks(*(load(None, CPU) for load in (BACKBONES["dinov2"], load_sam, load_owlvit)))
+    return lambda picture, box=None: cut_out(np.asarray(picture), networks, box)
 
 
 @pytest.fixture(scope="module")
 def by_colour():
-    return lambda picture, box=None: cut_out(np.asarray(picture), BACKBONES["gradients"](None, CPU), box)
+    return lambda picture, box=None: cut_out(np.asarray(picture), Networks(BACKBONES["gradients"](None, CPU)), box)
 
 
 @pytest.fixture(params=["by_colour", pytest.param("with_sam", marks=needs_models)])
@@ -96,7 +96,7 @@ def test_black_bars_and_clear_corners_change_nothing(by_colour):
 def test_true_transparency_needs_no_network():
     card = ImageOps.expand(titled(Image.new("RGBA", (300, 420), "navy")), 2)
     for thing in (FISH, card):
-        assert agreement(cut_out(np.asarray(thing), backbone=None, sam=object()), thing) == 1
+        assert agreement(cut_out(np.asarray(thing), Networks(None, object(), object())), thing) == 1
 
 
 def test_a_box_round_the_whole_picture_keeps_it_whole(cut):
@@ -125,6 +125,16 @@ def test_lettering_tells_a_cover_from_the_photo_on_it(with_sam):
     photo = pasted(table().resize((330, 420)), FISH.resize((210, 200)), (60, 170))
     assert agreement(with_sam(photo), photo) < 0.8
     assert agreement(with_sam(titled(photo)), photo) > 0.98
+
+
+@needs_models
+@pytest.mark.parametrize("margin", [0, 3])
+def test_a_close_box_round_a_pale_tablet_takes_in_no_ground(with_sam, margin):
+    tablet, noise = Image.new("RGBA", (64, 40)), np.random.default_rng(0).normal(0, 3, (200, 260, 1))
+    ImageDraw.Draw(tablet).ellipse((0, 0, 63, 39), (226, 222, 208), (205, 202, 190), 2)
+    ground = Image.fromarray((noise + (200, 200, 198)).astype(np.uint8))
+    photo = as_jpeg(pasted(ground, tablet, (100, 80)).filter(ImageFilter.GaussianBlur(0.8)))
+    assert agreement(with_sam(photo, (100 - margin, 80 - margin, 164 + margin, 120 + margin)), tablet) > 0.88
 
 
 @needs_models

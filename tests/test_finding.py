@@ -10,7 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont, ImageOps
-from scenes import FAST, THINGS, on_table, pasted
+from scenes import THINGS, on_table, pasted
 from support import needs_models, run, write_video
 
 import mentalrot as mr
@@ -183,21 +183,6 @@ def test_a_carton_that_fills_a_small_photo_is_listed_and_not_as_its_mirror_image
     photo, (truth,) = case_readers("shelves", tuning=True)[43]()
     best = mr.Recogniser().enrol("carton", view_files("shelves")[truth["label"]]).find(photo)[0]
     assert best.score > 0.5 and not best.mirrored and best.box[2] - best.box[0] > 0.6 * photo.width
-
-
-def test_learning_from_other_things_adds_predicted_views(tmp_path):
-    (tmp_path / "others").mkdir()
-    write_video(tmp_path / "others" / "fish.mp4", [on_table(THINGS["fish"], roll) for roll in range(0, 360, 20)])
-    THINGS["carton"].save(picture := tmp_path / "carton.png")
-    enrol = "enrol", picture, "-o", tmp_path / "c.mrot", *FAST, "--learn-from"
-    assert "no turn to learn from" in run(*enrol, picture).err and not (tmp_path / "c.mrot").exists()
-    assert "nowhere" in run(*enrol, tmp_path / "nowhere").err
-    assert run(*enrol, tmp_path / "others").status == 0
-    recogniser = mr.load(tmp_path / "c.mrot")
-    assert ["predicted" in name for name in recogniser.views["carton"]] == [False, True, True]
-    photo, (box,) = pasted((THINGS["carton"], 160, 30, 200, 100))
-    (found,) = recogniser.find(photo)
-    assert box_overlap(found.box, box) > 0.7
 
 
 def test_any_two_colour_drawing_can_be_enrolled():

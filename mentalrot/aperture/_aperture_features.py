@@ -40,12 +40,13 @@ from mentalrot.core import (
     train,
 )
 
-# %% ../../nbs/aperture/03_aperture_features.ipynb #ab8dcff1
+# %% ../../nbs/aperture/03_aperture_features.ipynb #5d24c72d
 def main_axes(frames: np.ndarray) -> Tensor | None:
     axes = principal_axes(frames, min(512, max(1, frames.shape[1] // 2)))
     sample = to_tensor(frames[np.random.default_rng(1).permutation(len(frames))[:2048]])
-    enough = (sample @ axes).square().sum(0).cumsum(0) > 0.99 * sample.square().sum()
-    return axes[:, : len(enough) - int(enough.sum()) + 1] if enough.any() else None
+    energies = (sample @ axes).square().sum(0)
+    count = int((energies >= 0.1 * energies[:5][-1]).sum())
+    return axes[:, :count] if count < len(energies) else None
 
 # %% ../../nbs/aperture/03_aperture_features.ipynb #43a5172a
 def subspace_norms(W: Tensor, stills: Tensor) -> Tensor:
@@ -57,18 +58,19 @@ def subspace_norms(W: Tensor, stills: Tensor) -> Tensor:
 def _unit_norms(responses: Tensor) -> Tensor:
     return F.normalize((pool(responses.square()) + 1e-12).sqrt(), dim=-1)
 
-# %% ../../nbs/aperture/03_aperture_features.ipynb #a8bc5cb3
+# %% ../../nbs/aperture/03_aperture_features.ipynb #6156fbf1
 @estimator
 class ApertureFeatures(Encoder):
     """Memisevic & Exarchakis's features, learned from videos `[n, n_frames, ...]`, or flattened ones.
 
     `noise` is "mask", which drops `noise_rate` of the inputs, or "gating", for two frames.
     Under mask noise the `target` is the "other" copy or the "clean" video.
-    It trains on `n_components` principal axes of a frame: by default, those that hold 99% of the energy.
+    It trains on `n_components` principal axes of a frame: by default, the strong ones. `n_mappings` defaults to
+    three for every ten of those, and at most 100.
     """
 
     n_filters: int = bounded(1000, 1, 2**16)
-    n_mappings: int = bounded(100, 1, 2**16)
+    n_mappings: int | None = bounded(None, 1, 2**16)
     n_frames: int = bounded(2, 1, 2**16)
     noise: str = "mask"
     _: KW_ONLY
@@ -77,14 +79,15 @@ class ApertureFeatures(Encoder):
     n_components: int | None = bounded(None, 1)
     max_steps: int = 3000
     batch_size: int = bounded(256, 1, 2**16)
-    learning_rate: float = 0.002
-    weight_decay: float = 1.0
+    learning_rate: float = 0.005
+    weight_decay: float = 0.3
     random_state: Seed = None
     verbose: bool = False
     filters_: np.ndarray = field(init=False)
     mapping_weights_: np.ndarray = field(init=False)
     loss_curve_: np.ndarray = field(init=False)
     scale_: float = field(init=False)
+    mean_: np.ndarray = field(init=False)
 
     def _check_settings(self) -> None:
         check_bounds(self)
@@ -96,7 +99,7 @@ class ApertureFeatures(Encoder):
             raise ValueError(f"Gating noise needs n_frames=2; got {self.n_frames}.")
 
     def check_size(self, values: int) -> None:
-        check_weight_count(self.n_filters * max(self.n_frames * values, self.n_mappings))
+        check_weight_count(self.n_filters * max(self.n_frames * values, self.n_mappings or 100))
 
     @property
     def _n_features_out(self) -> int:
@@ -139,6 +142,7 @@ class ApertureFeatures(Encoder):
     def _fit(self, frames: np.ndarray, draw_videos: Callable[[torch.Generator], Tensor], grouping: int = 0) -> Self:
         device, generator = resolve_device(self.device), make_generator(self.random_state)
         self.check_size(frames.shape[1])
+        frames = frames - (mean := frames.mean(0, dtype=np.float64).astype(np.float32))
         axes = main_axes(frames) if self.n_components is None else principal_axes(frames, self.n_components)
         if axes is not None:
             axes = axes.to(device)
@@ -146,9 +150,9 @@ class ApertureFeatures(Encoder):
         inputs = to_tensor(frames, device)
         scale = inputs.norm(dim=1).square().mean().div(inputs.shape[1]).sqrt().item() or 1.0
         inputs /= scale
-        width = self.n_frames * inputs.shape[1]
+        width, n_mappings = self.n_frames * inputs.shape[1], self.n_mappings or min(100, -(-3 * inputs.shape[1] // 10))
         W = (0.2 * torch.randn(self.n_filters, width, generator=generator) / width**0.5).to(device)
-        S = (0.05 * torch.randn(self.n_mappings, self.n_filters // 2, generator=generator)).to(device)
+        S = (0.05 * torch.randn(n_mappings, self.n_filters // 2, generator=generator)).to(device)
 
         def draw() -> list[Tensor]:
             count = 2 * self.batch_size * width if self.noise == "mask" else 0
@@ -178,13 +182,18 @@ class ApertureFeatures(Encoder):
         if axes is not None:
             W = (W.view(len(W), self.n_frames, -1) @ axes.T).flatten(1)
         self.filters_, self.mapping_weights_, self.loss_curve_ = map(to_numpy, (W / scale, S, losses))
-        self.scale_ = scale
+        self.scale_, self.mean_ = scale, mean
         return self
+
+    def _mean(self, values: int) -> np.ndarray:
+        "Of rows of one or more frames. An earlier model was not centred."
+        return np.resize(vars(self).get("mean_", np.float32(0)), values)
 
     def _apply(self, function: Callable[[Tensor, Tensor, Tensor], Tensor], rows: np.ndarray) -> np.ndarray:
         device = resolve_device(self.device)
         W, S = to_tensor(self.filters_, device), to_tensor(self.mapping_weights_, device)
-        return map_blocks(lambda block: function(W, S, block), rows, device)
+        mean = to_tensor(self._mean(rows.shape[1]), device)
+        return map_blocks(lambda block: function(W, S, block - mean), rows, device)
 
     def _stills(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -216,12 +225,13 @@ class ApertureFeatures(Encoder):
             raise ValueError(f"Analogies need a model of two frames; this one has {self.n_frames}.")
         triples = np.hstack([self._stills(images) for images in (before, after, new)])
         moved = self._apply(lambda W, S, block: analogy(W, S, *block.chunk(3, 1)), triples)
-        return (moved * np.float32(self.scale_**2)).reshape(np.shape(new))
+        return (moved * np.float32(self.scale_**2) + self._mean(moved.shape[1])).reshape(np.shape(new))
 
     def first_layer(self) -> FirstLayer:
         K = self.filters_[:, : self.n_features_in_ // self.n_frames].T
         # As long as a standardised image, so that λ means what it does on pixels.
-        return K, np.zeros(self.n_filters, np.float32), lambda responses: len(K) ** 0.5 * _unit_norms(responses)
+        return K, -self._mean(len(K)) @ K, lambda responses: len(K) ** 0.5 * _unit_norms(responses)
 
     def encode(self, rows: Tensor) -> Tensor:
+        rows = rows - to_tensor(self._mean(rows.shape[1]), rows.device)
         return _unit_norms(rows @ torch.as_tensor(self.filters_[:, : rows.shape[1]], device=rows.device).T)

@@ -59,7 +59,7 @@ def _shortlist(text: str) -> int | str | None:
 def _kinds(text: str) -> list[str]:
     return [] if text == "none" else text.split(",")
 
-# %% ../../nbs/cli/09_command_line.ipynb #3fda24fe
+# %% ../../nbs/cli/09_command_line.ipynb #35fc5e11
 def _add_fit(add: Any) -> None:
     add("views", metavar="VIEWS", help="a folder with one sequence in each subfolder, video, GIF or TIFF stack")
     add("-o", "--output", required=True, metavar="MODEL", help="the file to write")
@@ -106,7 +106,7 @@ def _add_fit(add: Any) -> None:
     )
     add("--mirror", action="store_true", default=None, help="match mirror images too; not for left and right parts")
     add("--sides", type=int, choices=(1, 2), help="rbm: turn the gallery image alone, or both images")
-    add("--plausibility", type=float, metavar="W", help="rbm: the weight of the free energy in a distance; try 2")
+    add("--plausibility", type=float, metavar="W", help="rbm: the weight of the free energy in a distance; try 1")
     add("--hidden", dest="n_hidden", type=positive_integer, metavar="M", help="rbm: hidden units (default: 128)")
     add("--factors", dest="n_factors", type=positive_integer, metavar="N", help="rbm: factors (default: twice M)")
     add("--max-steps", type=positive_integer, metavar="N", help="training steps")

@@ -30,7 +30,6 @@ def add_commands(commands: Commands) -> None:
     add("--truth", metavar="PATH", help=f"{TRUTH} of the things in THINGS, or those of --calibrate's photos")
     add("--span", type=float, metavar="DEGREES", help="how far each thing turns; 360 for a turntable. Gives azimuths")
     add("--box", type=pixel_box, metavar="L,T,R,B", help="where the thing is in every picture, in pixels")
-    add("--learn-from", metavar="VIEWS", help="sequences of other things turning, from which to predict unseen views")
     add("--features", metavar="NAME", help="dinov2, the default, or gradients, which is weaker but needs no download")
     add("--model", metavar="NAME", help="another DINOv2 on the Hugging Face hub, or a folder that holds one")
     add("--report", metavar="FILE.html", help="also write a page with the cut-outs")
@@ -53,11 +52,11 @@ def add_commands(commands: Commands) -> None:
 # %% ../../nbs/cli/05_enrol.ipynb #97f5dd47
 _ACTIONS = "things", "list", "remove", "remove_views", "rename", "merge", "unreject", "calibrate"
 _NEEDS = {
-    **dict.fromkeys(("label", "span", "box", "learn_from", "reject"), ("things",)),
+    **dict.fromkeys(("label", "span", "box", "reject"), ("things",)),
     "false_alarms": ("calibrate",),
     "truth": ("things", "calibrate"),
 }
-_EXCLUDES = {"truth": ("label", "span", "box", "learn_from", "reject"), "reject": ("label", "span", "learn_from")}
+_EXCLUDES = {"truth": ("label", "span", "box", "reject"), "reject": ("label", "span")}
 
 
 def _flag(name: str) -> str:
@@ -84,9 +83,9 @@ def _check_outputs(args: argparse.Namespace) -> None:
     if args.report:
         if args.output and Path(args.report).resolve() == Path(args.output).resolve():
             raise ValueError(f"{args.report}: the report and the catalogue need different names.")
-        io.check_output(args.report, reports.REPORT, [args.things, args.learn_from, args.list, args.calibrate])
+        io.check_output(args.report, reports.REPORT, [args.things, args.list, args.calibrate])
     if args.output:
-        inputs = [args.things, args.learn_from, args.calibrate]
+        inputs = [args.things, args.calibrate]
         small = io.saved_kind("a catalogue", "Recogniser")
         either = small._replace(recognises=lambda path: io.holds_records(path) or small.recognises(path))
         io.check_output(args.output, either, inputs)
@@ -124,7 +123,7 @@ def _changed(args: argparse.Namespace) -> "finding.Recogniser":
     if args.things and args.truth:
         return recogniser.enrol_boxes(jobs.read_truth(args.truth, args.things), add=args.add)
     if args.things:
-        given = {name: getattr(args, name) for name in ("span", "box", "learn_from", "skip_unreadable")}
+        given = {name: getattr(args, name) for name in ("span", "box", "skip_unreadable")}
         return recogniser.enrol(args.label, args.things, add=args.add and args.label is not None, **given)
     calibrate(recogniser, args)
     return recogniser

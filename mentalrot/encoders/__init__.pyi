@@ -32,3 +32,4 @@ from ._owlvit import Boxes as Boxes
 from ._owlvit import OwlVit as OwlVit
 from ._owlvit import load_owlvit as load_owlvit
 from ._backbones import colour_votes as colour_votes
+from ._dinov2 import dense as dense

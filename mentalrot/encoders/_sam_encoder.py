@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BAND', 'affine', 'linear', 'layer_norm', 'to_windows', 'from_windows', 'halved', 'Block', 'SamEncoder']
 
-# %% ../../nbs/encoders/11_sam_encoder.ipynb #d6c70793
+# %% ../../nbs/encoders/11_sam_encoder.ipynb #1d9ac3f0
 import functools
 import math
 
@@ -14,15 +14,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..core import in_parallel
-from ._dinov2 import Affine, Step, chained, convolved, standardised
+from ._dinov2 import Affine, Step, chained, convolved, dense, standardised
 
-# %% ../../nbs/encoders/11_sam_encoder.ipynb #838a706c
+# %% ../../nbs/encoders/11_sam_encoder.ipynb #d685735d
 def affine(weights: dict[str, Tensor], name: str) -> Affine:
     return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
 
 def linear(weight: Tensor, bias: Tensor) -> Step:
-    return functools.partial(F.linear, weight=weight, bias=bias)
+    return functools.partial(dense, weight=weight, bias=bias)
 
 
 def layer_norm(gain: Tensor, shift: Tensor, epsilon: float) -> Step:

@@ -12,7 +12,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-# %% ../../nbs/experiments/05_reproduce.ipynb #8c2b8cac
+# %% ../../nbs/experiments/05_reproduce.ipynb #2a5dfbc8
 EXPERIMENTS = {
     "photos": "finding things in real photos, beside SAM's masks named by DINOv2",
     "comparison": "training find's comparison on rendered things, and its reliability on others",
@@ -20,17 +20,13 @@ EXPERIMENTS = {
     "corrections": "the errors on other photos, before and after five corrections",
     "video": "following a thing through a real video and composed ones, and the cost of a frame",
     "scale": "finding among 10,000 things, in 12 megapixels and in video, beside an earlier release",
-    "one-view": "learning from other things' videos how patches turn",
     "turntable": "COIL-20 from folders of PNGs, on objects that training saw",
     "unseen": "every method, on objects that training never saw",
     "norb": "Ding & Taylor: small NORB",
-    "norb-plausibility": "the same, with the free energy kept in the ranking",
-    "norb-settings": "the same, varying each setting that the paper leaves open",
     "faces": "Ding & Taylor: faces, with Olivetti standing in for Toronto",
     "two-motions": "azimuth and elevation in one model",
     "rotated-digits": "Memisevic & Exarchakis: features from turning dots",
     "norb-videos": "Memisevic & Exarchakis: fly-overs of NORB",
-    "video-settings": "the same, varying the motions, the mapping units and the noise",
     "shepard-metzler": "same or mirrored, by turning step by step",
     "finding-speed": "enrol and find, beside one pass of DINOv2",
     "speed": "each search path beside the literal one",

@@ -118,12 +118,11 @@ def logistic_classifier(features: np.ndarray, labels: np.ndarray, splits: Sequen
         (model,) = path(features, labels, [penalties[np.mean(scores, axis=0).argmax()]])
     return lambda X: model.predict((X - mean) / scale)
 
-# %% ../../nbs/experiments/03_trials.ipynb #f627e055
+# %% ../../nbs/experiments/03_trials.ipynb #9b6f89ba
 def descent_picture(alignments: Sequence[Alignment]) -> Plot:
-    "Some steps of each descent. They alternate between a target of the same thing and one of another."
-    rows = [[*each.frames[[0, 1, 2, 4, 11, -1]], each.target] for each in alignments]
-    titles = ["source", "step 0", "step 1", "step 3", "step 10", "step 30", "target"]
-    return image_grid(rows, ["same", "other"] * 2, titles, 0.9)
+    "Some frames of each turn. They alternate between a target of the same thing and one of another."
+    rows = [[*each.frames[[0, 1, 16, -1]], each.target] for each in alignments]
+    return image_grid(rows, ["same", "other"] * 2, ["source", "start", "halfway", "turned", "target"], 1.5)
 
 # %% ../../nbs/experiments/03_trials.ipynb #f6fe0108
 def nearest_label(model: Model) -> Callable[..., np.ndarray]:

@@ -19,7 +19,7 @@ from ._recalling import Cues, log_odds, shipped_weights
 from ._sizing import Sizer, size_groups
 from ..things import Thing, box_overlap, nearest_similarity, shared_area
 
-# %% ../../nbs/finding/12_deciding.ipynb #0f488770
+# %% ../../nbs/finding/12_deciding.ipynb #ef3b728a
 THRESHOLD = 0.35
 MOST_BEHIND = 0.1  # in a mean cosine
 ALONE = {"behind": 0, "outdone": 0}  # the cues of a candidate that has no rival
@@ -65,6 +65,7 @@ class Decider:
     sizer: Sizer = Sizer()
     same_object: float = 0.55  # the overlap of two regions, as a part of their union
     piece: float = 0.7  # the same, as a part of the smaller
+    whole: float = 0.7  # the overlap of a region with the thing's silhouette, from which it is all of the thing
     same_box: float = 0.55  # the overlap of two boxes of one thing, whose regions may be different pieces of it
 
     def odds(self, candidate: Candidate, features: str) -> float:
@@ -117,12 +118,21 @@ class Decider:
         weighed = zip(objects, self.weighed(objects, features, things), strict=True)
         for names, odds in sorted(weighed, key=lambda pair: -pair[1].max()):
             (first, *others), odds = np.array(list(names))[np.argsort(-odds, kind="stable")].tolist(), -np.sort(-odds)
+            names[first] = self.widened(names[first], [each for thing, each in candidates if thing == first], features)
             around = (each for each in scored if each.wins and self.is_piece(names[first], each.candidate))
             free = 1 - max((each.score for each in around), default=0)
             best, *scores = (free * np.exp(odds - np.logaddexp.reduce([0, *odds]))).tolist()
             scored.append(Scored(first, names[first], best, True, (others[0], scores[0]) if others else None))
             scored += [Scored(thing, names[thing], score, False) for thing, score in zip(others, scores, strict=True)]
         return sorted(scored, key=lambda each: -each.score)
+
+    def widened(self, best: Candidate, others: Sequence[Candidate], features: str) -> Candidate:
+        "`best`, at the place of the likeliest of the thing's `others` that is the whole of which it is a piece."
+        if best.cues["shared"] > self.whole:
+            return best
+        wholes = (each for each in others if each.cues["shared"] > self.whole and self.odds(each, features) > 0)
+        around = (each for each in wholes if shared_area(best.region, each.region)[1] > self.piece)
+        return replace(max(around, key=lambda each: self.odds(each, features), default=best), cues=best.cues)
 
     def is_piece(self, one: Candidate, other: Candidate) -> bool:
         return max(shared_area(one.region, other.region)[1:]) > self.piece

@@ -16,7 +16,7 @@ from ._deciding import Scored
 from ._looking import Sight
 from ._naming import FAINT, Task, named
 from ._objects import Outlined, objects_of
-from ..things import Box, Networks, Region, box_overlap, moved, shared_area, similarity
+from ..things import Box, Networks, Region, box_overlap, corners_of, moved, shared_area, similarity
 
 # %% ../../nbs/finding/15_explaining.ipynb #17963ef2
 SAME_PLACE = 0.4  # the overlap of two boxes, which allows for one that was drawn in haste
@@ -30,7 +30,7 @@ def _at(box: Box, scored: Sequence[Scored], sought: int | None) -> list[Scored]:
 
 def _when_shown(sight: Sight, box: Box, task: Task, networks: Networks, sought: int | None) -> list[Scored]:
     corners, recaller = np.reshape(box, (2, 2)), task.stages.recaller
-    shapes = [Outlined(Region([np.array(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]], []), box, 0)]
+    shapes = [Outlined(Region([corners_of(box)], []), box, 0)]
     if networks.sam:
         reach = np.ptp(corners, axis=0).max()
         (left, top), (right, bottom) = (corners + [[-reach], [reach]]).clip(0).astype(int).tolist()

@@ -6,10 +6,11 @@
 __all__ = ['ANGLES', 'RADII', 'DEGREES', 'Cues', 'UPRIGHT', 'Value', 'CPU', 'spectra', 'view_spectra', 'fits', 'shipped_weights',
            'tilt', 'log_odds', 'Pair', 'remembered', 'places', 'Recaller']
 
-# %% ../../nbs/finding/04_recalling.ipynb #b68d2e52
+# %% ../../nbs/finding/04_recalling.ipynb #abef4316
 import functools
 import json
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
@@ -102,7 +103,7 @@ class Pair(NamedTuple):
     starts: list[tuple[int, float]]
     pose: Pose | None = None
 
-# %% ../../nbs/finding/04_recalling.ipynb #d4f6452c
+# %% ../../nbs/finding/04_recalling.ipynb #34f1914f
 Value = TypeVar("Value")
 CPU = torch.device("cpu")
 
@@ -120,9 +121,9 @@ def _vectors(objects: Sequence[Object], colour_weight: float) -> Tensor:
 
 
 def _spectra_of(sight: Sight, objects: Sequence[Object]) -> Tensor:
-    if (key := tuple(objects)) not in sight.memory:
-        sight.memory[key] = spectra(np.stack([each.thumbnail for each in objects]))
-    return sight.memory[key]
+    if new := [each for each in objects if each not in sight.memory]:
+        sight.memory.update(zip(new, spectra(np.stack([each.thumbnail for each in new])), strict=True))
+    return torch.stack([sight.memory[each] for each in objects])
 
 
 def _own_cues(seen: Object, thing: Thing) -> Cues:
@@ -155,7 +156,7 @@ def _within(region: Region, sight: Sight) -> Region:
     )
     return Region(pieces, holes)
 
-# %% ../../nbs/finding/04_recalling.ipynb #5a979228
+# %% ../../nbs/finding/04_recalling.ipynb #7adc07f3
 @dataclass(frozen=True)
 class Recaller:
     "Lists the pairs to compare. `weights` None are those that come with the package."
@@ -163,7 +164,7 @@ class Recaller:
     weights: Cues | None = None
     nearest: int = 8  # things for each object, by the vectors
     names: int = 3  # the nearest of those that reach the `least_odds`
-    least_odds: float = -3.3  # but a thing's best object is compared at any odds
+    least_odds: float = -3.3  # but a shortlisted thing's best object is compared at any odds
     colour_weight: float = 0.15  # in the vectors' product
     start_weights: tuple[float, ...] = (4, 0.3, 0.1, 0.08)  # of that product, the layout, a mirror image and `tilt`
     starts: int = 4
@@ -186,20 +187,23 @@ class Recaller:
             return []
         (nearest, promising), things = self.nearest_things(sight.objects, catalogue), catalogue.things
         nearest = [list(dict.fromkeys([*each, *sought])) for each in nearest]
-        numbers = sorted(set().union(*nearest))
-        alike = dict(
-            zip(numbers, in_parallel(lambda n: self.alike(sight, things[n], upright), numbers, device=CPU), strict=True)
-        )
+        numbers, wanted = sorted({*promising[:shortlist], *sought}), defaultdict(list)
+        for seen, some in zip(sight.objects, nearest, strict=True):
+            for number in some:
+                wanted[number].append(seen)
+        wanted |= dict.fromkeys(wanted.keys() & numbers, sight.objects)
+        found = in_parallel(lambda n: self.alike(sight, things[n], upright, wanted[n]), wanted, device=CPU)
+        alike = {(n, each.seen): each for n, some in zip(wanted, found, strict=True) for each in some}
         weights, pairs = self.weights or shipped_weights(backbone.weights, "recall"), []
-        odds = {number: np.array([log_odds(weights, each.cues) for each in some]) for number, some in alike.items()}
-        for place, some in enumerate(nearest):
+        odds = {key: log_odds(weights, each.cues) for key, each in alike.items()}
+        best = {n: max(wanted[n], key=lambda seen, n=n: odds[n, seen]) for n in wanted.keys() & numbers}  # type: ignore[misc]
+        for seen, some in zip(sight.objects, nearest, strict=True):
             likely = [
-                (number, alike[number][place])
+                (number, alike[number, seen])
                 for rank, number in enumerate(some)
-                if odds[number][place] >= self.least_odds or (rank < self.names and odds[number].argmax() == place)
+                if odds[number, seen] >= self.least_odds or (rank < self.names and best.get(number) is seen)
             ]
             pairs += likely[: self.names]
-        numbers = sorted({*promising[:shortlist], *sought})
         printed = in_parallel(lambda n: self.printed(sight, things[n], backbone, upright), numbers, device=CPU)
         return pairs + [(number, pair) for number, some in zip(numbers, printed, strict=True) for pair in some]
 
@@ -213,11 +217,12 @@ class Recaller:
             -products.max(0), kind="stable"
         ).tolist()
 
-    def alike(self, sight: Sight, thing: Thing, upright: bool) -> list[Pair]:
-        "`thing` with each object of the sight."
-        return remembered(
-            sight, thing, ("alike", upright, repr(self)), lambda: self.paired(sight, sight.objects, thing, upright)
-        )
+    def alike(self, sight: Sight, thing: Thing, upright: bool, objects: Sequence[Object] | None = None) -> list[Pair]:
+        "`thing` with some `objects` of the sight, or with all."
+        known = remembered(sight, thing, ("alike", upright, repr(self)), dict[Object, Pair])
+        if new := [each for each in objects or sight.objects if each not in known]:
+            known |= {each.seen: each for each in self.paired(sight, new, thing, upright)}
+        return [known[each] for each in objects or sight.objects]
 
     def paired(self, sight: Sight, objects: Sequence[Object], thing: Thing, upright: bool) -> list[Pair]:
         rows, own = range(2 * len(thing.pictures)), torch.tensor(thing.vectors).float().flatten(0, 1)

@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['EARLIER', 'EARLIER_DEFAULT', 'Recognizer', 'score_scale', 'Recogniser']
 
-# %% ../../nbs/finding/17_recogniser.ipynb #f704efb6
+# %% ../../nbs/finding/17_recogniser.ipynb #8d5ade88
 import json
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from torch import Tensor
 
 from ..core import check_choice, check_number, checksum, progress, resolve_device
 from ..encoders import BACKBONES, Backbone, load_owlvit, load_sam
@@ -40,7 +39,6 @@ from mentalrot.things import (
     View,
     box_in,
     catalogue_state,
-    changes_from,
     check_box,
     cut_boxes,
     cut_place,
@@ -77,7 +75,7 @@ def score_scale(features: str) -> str:
     name = BACKBONES[features].weights  # type: ignore[attr-defined]
     return f"{checksum(json.dumps(shipped_weights(name, 'decide')), *shipped_comparison(name).parameters()):08x}"
 
-# %% ../../nbs/finding/17_recogniser.ipynb #7e1aed5c
+# %% ../../nbs/finding/17_recogniser.ipynb #d488636c
 _SETTINGS, _MODELS = ("features", "shortlist", "device"), ("model", "outline_model", "box_model")
 
 
@@ -216,7 +214,6 @@ class Recogniser:
         *,
         span: float | None = None,
         box: Box | None = None,
-        learn_from: PathLike | None = None,
         skip_unreadable: bool = False,
         add: bool = False,
     ) -> Self:
@@ -224,19 +221,17 @@ class Recogniser:
 
         With the `label` None, `views` is a folder of things: one to a subfolder, or to a loose file. `span` is the
         degrees through which the thing turns, which gives each view an azimuth. `box` is where it is in every picture.
-        `learn_from` is a folder of sequences of other things turning. A thing of up to 5 views gets predicted ones.
         With `add`, a label that is enrolled already gains the views, up to 64 in all, and keeps those that it has.
         """
         if span is not None:
             check_number("span", span, 1e-3)
         box, sources = check_box(box), sources_by_label(label, views, skip_unreadable)
-        changes = [] if learn_from is None else changes_from(learn_from, self._networks(), skip_unreadable)
 
         def cut(name: str) -> list[View]:
             series = grouped(read_sources(sources[name], skip_unreadable, is_folder(views)))
             return [view for each in series for view in cut_views(each, self._networks(), span, box, skip_unreadable)]
 
-        if not self._learn(list(sources), cut, add, changes):
+        if not self._learn(list(sources), cut, add):
             raise ValueError(f"{views}: no images or videos found.")
         return self
 
@@ -249,9 +244,7 @@ class Recogniser:
             raise ValueError("There are no labelled boxes to enrol.")
         return self
 
-    def _learn(
-        self, labels: list[str], cut: Callable[[str], list[View]], add: bool, changes: Sequence[Tensor] = ()
-    ) -> bool:
+    def _learn(self, labels: list[str], cut: Callable[[str], list[View]], add: bool) -> bool:
         "Whether `cut` gave views for any of the `labels`."
         with self._editing:
             before, things = self._catalogue, []
@@ -259,9 +252,9 @@ class Recogniser:
             for label in progress(labels, "enrolling", self.verbose, unit="thing"):
                 if (views := cut(label)) and label in before.numbers:
                     new = distinct(views, self._backbone())
-                    things.append(revised(label, held(before[label]), new, self._backbone(), changes))
+                    things.append(revised(label, held(before[label]), new, self._backbone()))
                 elif views:
-                    things.append(make_thing(label, views, self._backbone(), changes))
+                    things.append(make_thing(label, views, self._backbone()))
             if not things:
                 return False
             with self._lock:
@@ -346,11 +339,11 @@ class Recogniser:
             )
         return backbone
 
-    def _networks(self, boxes: bool = False) -> Networks:
+    def _networks(self) -> Networks:
         if not (backbone := self._backbone()).pretrained:
             return Networks(backbone)
         with self._lock:
-            owl = load_owlvit(_source(self.box_model), backbone.device) if boxes else None
+            owl = load_owlvit(_source(self.box_model), backbone.device)
             return Networks(backbone, load_sam(_source(self.outline_model), backbone.device), owl)
 
     def _described(self, catalogue: Catalogue) -> Catalogue:
@@ -384,7 +377,7 @@ class Recogniser:
             )
 
         def look() -> Sight:
-            return self.stages.looker.look(pixels, size, self._networks(boxes=True), region)
+            return self.stages.looker.look(pixels, size, self._networks(), region)
 
         if self.cache is None:
             return look()
@@ -409,7 +402,7 @@ class Recogniser:
         "A search of the catalogue as it is now. A model that cannot be loaded is an error here, and not at each photo."
         task = self._task(self._catalogue, only, upright, unknown)
         check_box(self.region)
-        self._networks(boxes=True)
+        self._networks()
         return lambda pixels, size, name: self._name(self._look(pixels, size, name), task, all)
 
     def _summary(self) -> str:

@@ -6,3 +6,4 @@ from ._literal import literal_distances as literal_distances
 from ._sampling import gibbs_samples as gibbs_samples
 from ._rbm import GatedRBM as GatedRBM
 from ._rbm import has_triton as has_triton
+from ._energy import hidden_logits as hidden_logits

@@ -6,7 +6,7 @@
 __all__ = ['SATURATED', 'Solver', 'SOFTENING', 'Sources', 'FactorSpace', 'distance', 'penalty', 'descend_in_factor_space',
            'descend_in_bfloat16', 'factor_distances', 'estimated_distances']
 
-# %% ../../nbs/rbm/05_factor_space.ipynb #c310ee69
+# %% ../../nbs/rbm/05_factor_space.ipynb #58b3f57a
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,10 +15,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..core import blocks
+from ..encoders import dense
 from ._energy import Weights
 from ._literal import DISTANCE, Blend, Descent
 
-# %% ../../nbs/rbm/05_factor_space.ipynb #6cbb3f49
+# %% ../../nbs/rbm/05_factor_space.ipynb #5941ab0d
 class Sources(NamedTuple):
     "What a search needs of some gallery images: `B [g, M, N]`, `A [g, M, M]` and `c_x [g, 1, M]`."
 
@@ -33,7 +34,7 @@ class FactorSpace:
 
     def sources(self, f: Tensor) -> Sources:
         B = self.w.U * f[:, None]
-        return Sources(B, (B @ self.gram) @ B.mT, (self.w.c + (f * self.bias_factors) @ self.w.U.T)[:, None])
+        return Sources(B, dense(B, self.gram) @ B.mT, (self.w.c + (f * self.bias_factors) @ self.w.U.T)[:, None])
 
     def targets(self, y: Tensor) -> Tensor:
         "Rows that hold Wᵀ(y − b), then ‖y − b‖²."
@@ -103,18 +104,20 @@ def factor_distances(
                 result[some, queries] += blend.penalty * penalty(A, c_x, h)
     return result
 
-# %% ../../nbs/rbm/05_factor_space.ipynb #cfc260a3
+# %% ../../nbs/rbm/05_factor_space.ipynb #abecd793
 SOFTENING = 0.5
 
 
-def estimated_distances(space: FactorSpace, targets: Tensor, f: Tensor, blend: Blend = DISTANCE) -> Tensor:
-    "A guess at D `[gallery, queries]`, computed in the type of `space`."
+def estimated_distances(
+    space: FactorSpace, targets: Tensor, f: Tensor, blend: Blend = DISTANCE, start_scale: float = SOFTENING
+) -> Tensor:
+    "D `[gallery, queries]` with no step taken, computed in the type of `space`."
     factors, result = targets[:, :-1].to(space.gram).contiguous(), f.new_empty(len(f), len(targets))
     pairs = torch.get_num_threads() * 2**18 // len(space.w.U) if f.device.type == "cpu" else result.numel()
     for some in blocks(len(f), max(1, pairs // len(targets))):
         B, A, c_x = space.sources(f[some].to(space.gram))
-        r = B @ factors.T  # units before queries, so that one large product does every source
-        h = (r + c_x.mT).mul_(SOFTENING).sigmoid_()
+        r = dense(B, factors)  # units before queries, so that one large product does every source
+        h = (r + c_x.mT).mul_(start_scale).sigmoid_()
         result[some] = r.baddbmm_(A, h, beta=-2).mul_(h).sum(1)
         result[some].add_(targets[:, -1]).clamp_(min=0).mul_(blend.distance)
         if blend.penalty:

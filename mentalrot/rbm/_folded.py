@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['FoldedDescent']
 
-# %% ../../nbs/rbm/06_folded_features.ipynb #23369b8d
+# %% ../../nbs/rbm/06_folded_features.ipynb #62f05482
 import torch
 from torch import Tensor
 
 from ..core import blocks
-from ..encoders import FeatureMap, LinearFirst, identity
+from ..encoders import FeatureMap, LinearFirst, dense, identity
 from ._energy import Weights
 from ._factor_space import SATURATED, FactorSpace, penalty
 from ._literal import DISTANCE, Blend, Descent, descend, last
 
-# %% ../../nbs/rbm/06_folded_features.ipynb #21595de4
+# %% ../../nbs/rbm/06_folded_features.ipynb #ffc665a5
 class _Side:
     "Some images that turn. Logits are `[these images, their partners, M]`."
 
@@ -24,6 +24,8 @@ class _Side:
         self.C, self.bias, self.c = self.B @ layer, bias, space.w.c
 
     def start(self, partner_factors: Tensor) -> Tensor:
+        if partner_factors.ndim == 2:  # one large product serves all these images
+            return self.c + dense(partner_factors, self.B.flatten(0, 1)).unflatten(1, self.B.shape[:2]).transpose(0, 1)
         return self.c + partner_factors @ self.B.mT
 
     def output(self, h: Tensor) -> Tensor:

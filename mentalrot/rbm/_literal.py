@@ -19,15 +19,15 @@ from ..encoders import FeatureMap, identity
 from ._energy import Weights, hidden_logits, transformed
 from ._free_energy import free_energy
 
-# %% ../../nbs/rbm/04_transforming_distance.ipynb #3aade31a
+# %% ../../nbs/rbm/04_transforming_distance.ipynb #590e9e84
 @dataclass(frozen=True)
 class Descent:
-    """The search for a gated RBM's best transformation.
+    """The search for a gated RBM's best transformation. The defaults are the paper's; `steps=0` is nearly as good.
 
     `sides` is 1 to turn the gallery image alone, or 2 to turn both. `free_energy_weight` is λ.
     `features` is None, PCA, ContractiveAutoencoder, ApertureFeatures or a torch module, on preprocessed images.
     The search starts from the inferred logits times `start_scale`; below 1, fewer units start saturated.
-    `plausibility` weighs, in the distance, how unlikely the turned image is. The paper has 0; try `n_hidden / 64`.
+    `plausibility` weighs, in the distance, how unlikely the turned image is. The paper has 0; try 1.
     """
 
     sides: int = 1

@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..jobs import count_things
-from ..things import Found, deepest_point, to_lab
+from ..things import Found, corners_of, deepest_point, to_lab
 
 # %% ../../nbs/reports/03_marks.ipynb #e461ae7c
 Colour = tuple[int, ...]
@@ -112,7 +112,7 @@ def with_marks(
             scale * np.array(deepest_point(each.box, each.outline)),
         )
         colour, stroke = colour if each.listed else GREY, int(np.clip(depth / 6, 2, 4)) if each.listed else 1
-        for polygon in each.outline or [np.array(each.box)[[[0, 1], [2, 1], [2, 3], [0, 3]]].tolist()]:
+        for polygon in each.outline or [corners_of(each.box).tolist()]:
             points = (np.array([*polygon, *polygon[:2]]) * scale).ravel().tolist()
             draw.polygon(points, (*colour, TINT * each.listed))
             draw.line(points, colour, stroke, "curve")

@@ -22,7 +22,7 @@ from ..io import PathLike, normal_name, read_pictures, write_whole
 from ..jobs import Photo, photo_record
 from ._drawing import pixels_of
 from ._tables import Record
-from ..things import MOST_SEARCHED, opaque_pixels
+from ..things import MOST_SEARCHED, corners_of, opaque_pixels
 
 # %% ../../nbs/reports/10_yolo.ipynb #a4725e47
 MOST_CORNERS = 24
@@ -39,7 +39,7 @@ def few_corners(found: Record) -> np.ndarray:
     pieces = [np.array(each, np.float32) for each in found["outline"] if len(each) > 2]
     while True:
         plain = (cv2.approxPolyDP(each, tolerance * max(box[2:] - box[:2]), True)[:, 0] for each in pieces)
-        polygon, *others = [each for each in plain if len(each) > 2] or [box[[[0, 1], [2, 1], [2, 3], [0, 3]]]]
+        polygon, *others = [each for each in plain if len(each) > 2] or [corners_of(box)]
         for each in others:
             polygon = _joined(polygon, each)
         if len(polygon) <= MOST_CORNERS:

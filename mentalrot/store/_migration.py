@@ -40,7 +40,7 @@ def from_format_1(name: str, old: State) -> State:
     embedding = encoders.EmbeddingModel._from_saved_state({key: state[key] for key in state if key in inner})
     return dict(("embedding_", embedding) if key in _EMBEDDED else (key, value) for key, value in state.items())
 
-# %% ../../nbs/store/01_migration.ipynb #0a1a57a0
+# %% ../../nbs/store/01_migration.ipynb #6072ab8d
 def hashed_state(state: State) -> State:
     formerly = {new: old for old, new in _RENAMED.items()}
     # Arrays are numbered as they are met, so the settings that may hold some keep their order of then.
@@ -48,7 +48,7 @@ def hashed_state(state: State) -> State:
     flat = {key: state[key] for key in first if key in state}
     for key, value in state.items():
         flat |= {name: getattr(value, name) for name in _EMBEDDED} if key == "embedding_" else {key: value}
-    ignored = ("device", "verbose", "held_out_distances_", "pair_distances_", "white_level")
+    ignored = ("device", "verbose", "held_out_distances_", "pair_distances_", "white_level", "contrast")
     for later in ("plausibility", "mirror"):  # settings that earlier models had at 0
         if not flat.get(later):
             flat.pop(later, None)

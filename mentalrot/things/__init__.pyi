@@ -9,10 +9,9 @@ from ._cutting import centred as centred
 from ._cutting import cut_out as cut_out
 from ._cutting import with_hole as with_hole
 from ._cutting import on_grey as on_grey
-from ._enrolling import Networks as Networks
+from ._cutting import Networks as Networks
 from ._enrolling import Shot as Shot
 from ._enrolling import box_in as box_in
-from ._enrolling import changes_from as changes_from
 from ._enrolling import check_box as check_box
 from ._enrolling import cut_place as cut_place
 from ._enrolling import cut_views as cut_views
@@ -79,3 +78,4 @@ from ._things import turned as turned
 from ._turning import followed as followed
 from ._turning import ridge as ridge
 from ._turning import sampled_at as sampled_at
+from ._poses import corners_of as corners_of

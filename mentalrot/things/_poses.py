@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Pose', 'Box', 'GREY', 'similarity', 'moved', 'nearest_similarity', 'angle_between', 'resized', 'limited', 'to_lab',
-           'Pyramid', 'cell_centres', 'outline', 'overlaps', 'box_overlap']
+           'Pyramid', 'cell_centres', 'outline', 'overlaps', 'corners_of', 'box_overlap']
 
 # %% ../../nbs/things/01_poses.ipynb #f961f4f5
 import functools
@@ -101,13 +101,18 @@ def outline(mask: np.ndarray, corners: int = 32) -> np.ndarray:
     angles = np.arange(corners) * 2 * np.pi / corners
     return points[(points @ [np.cos(angles), np.sin(angles)]).argmax(0)]
 
-# %% ../../nbs/things/01_poses.ipynb #74de505e
+# %% ../../nbs/things/01_poses.ipynb #d72cd1ea
 def overlaps(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     "The area that two convex outlines share, as a part of their union and as a part of the smaller."
     a, b = (cv2.convexHull(each.astype(np.float32)) for each in (first, second))
     areas = cv2.contourArea(a) + 1e-6, cv2.contourArea(b) + 1e-6
     shared = min(max(0, cv2.intersectConvexConvex(a, b)[0]), *areas)
     return shared / (sum(areas) - shared), shared / min(areas)
+
+
+def corners_of(box: Box | np.ndarray) -> np.ndarray:
+    "`[4, 2]`: clockwise, from the top left."
+    return np.asarray(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
 def box_overlap(first: Box, second: Box) -> float:
