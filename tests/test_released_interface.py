@@ -16,7 +16,12 @@ from mentalrot.cli import make_parser
 PINS = [json.loads(path.read_text()) for path in sorted((Path(__file__).parent / "released").glob("*.json"))]
 
 # What was broken on purpose, as "callable", "callable argument" or "command flag". CHANGELOG.md gives each upgrade.
-BREAKS = set()
+BREAKS = {
+    *(f"{name} --learn-from" for name in ("enrol", "enroll")),
+    *(f"{kind}.{name} learn_from" for kind in ("Recogniser", "Recognizer") for name in ("enrol", "enroll")),
+    *(f"GatedRBM {name}" for name in ("max_steps", "learning_rate")),
+    *(f"ApertureFeatures {name}" for name in ("n_mappings", "learning_rate", "weight_decay")),
+}
 
 
 def arguments(function):

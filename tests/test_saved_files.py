@@ -5,7 +5,6 @@
 
 import contextlib
 import json
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -22,7 +21,7 @@ import mentalrot as mr
 from mentalrot.encoders import ENCODERS
 from mentalrot.experiments._scenes import drawn_things, prepared
 from mentalrot.io import read_tensors
-from mentalrot.io._files import CATALOGUE_VERSION, FORMAT_VERSION
+from mentalrot.io._files import FORMAT_VERSION
 from mentalrot.store import fingerprint
 
 SAVED = Path(__file__).parent / "saved"
@@ -191,9 +190,7 @@ def add_missing_files():
         if not (path := folder / f"{type(thing).__name__}.mrot").exists():
             mr.save(thing, path)
             path.with_suffix(".json").write_text(json.dumps(answers(path)) + "\n")
-    if not (path := SAVED / f"v{CATALOGUE_VERSION}" / "Recogniser.mrot").exists():
-        path.parent.mkdir()
-        shutil.copy(photo, path.parent)
+    if not (path := folder / "Recogniser.mrot").exists():
         mr.save(mr.Recogniser("gradients", threshold=0.6).enrol("carton", photo, box=(70, 70, 190, 240)), path)
         path.with_suffix(".json").write_text(json.dumps(answers(path)) + "\n")
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MISPRINT', 'MISSPELT', 'Examined', 'Candidate', 'misprint', 'Comparer']
 
-# %% ../../nbs/finding/10_comparing.ipynb #a5a8ef7d
+# %% ../../nbs/finding/10_comparing.ipynb #6c753374
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,6 +31,7 @@ from mentalrot.things import (
     moved,
     near_pose,
     nearest_similarity,
+    shared_area,
     similarity,
 )
 
@@ -81,7 +82,7 @@ def misprint(cues: Cues, thing: Thing, row: int) -> float:
     shares = ((cues[name] - low) / (high - low) for name, (low, high) in MISPRINT.items())
     return thing.flatness(row) * math.prod(min(max(share, 0), 1) for share in shares)
 
-# %% ../../nbs/finding/10_comparing.ipynb #93058d42
+# %% ../../nbs/finding/10_comparing.ipynb #6f55eead
 @dataclass(frozen=True)
 class Comparer:
     "Compares one pair. A `network` of None is the one that comes with the package."
@@ -89,6 +90,8 @@ class Comparer:
     network: GatedComparison | None = None
     aligner: Aligner = Aligner()
     exact_keypoints: int = 8  # this many that agree overrule the patches on the pose
+    outlining_keypoints: int = 15  # and this many overrule an outline that overlaps the view by under `fitting`
+    fitting: float = 0.7
 
     def compare(self, sight: Sight, pair: Pair, thing: Thing, backbone: Backbone) -> Candidate:
         return self.judge(sight, self.examine(sight, pair, thing, backbone), thing, backbone)
@@ -114,7 +117,13 @@ class Comparer:
         points = moved(
             similarity(0, 0, 1, -face.roll), cell_centres(GRID)[((shows > 0.5) & (mask > 0.5 * mask.max())).numpy()]
         )
-        if not cues["outlined"]:
+        is_outlined = cues["outlined"]
+        if round(math.expm1(cues["keypoints"])) >= self.outlining_keypoints and cues["shared"] < self.fitting:
+            shape = thing.silhouette(face.row, pose)
+            region = max([region, *(each.region for each in sight.objects)], key=lambda r: shared_area(r, shape)[0])
+            is_outlined = shared_area(region, shape)[0] >= self.fitting
+            box = np.clip((region if is_outlined else shape).box, 0, size)
+        if not is_outlined:
             cells = (
                 ((moved(similarity(0, 0, 1, face.roll), cell_centres(GRID)) + 1) * GRID / 2)
                 .clip(0, GRID - 1)

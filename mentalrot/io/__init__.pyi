@@ -43,5 +43,4 @@ from ._streams import is_stream as is_stream
 from ._streams import stream_name as stream_name
 from ._records import holds_records as holds_records
 from ._records import read_records as read_records
-from ._files import CATALOGUE_VERSION as CATALOGUE_VERSION
 from ._files import FORMAT_VERSION as FORMAT_VERSION

@@ -99,7 +99,7 @@ def _choose(
     run.record_row(CHOSEN, name, {"features": chosen} | said)
     return features, searches | {"single-sided, no steps": (searches["single-sided"][0], Descent(steps=0))}
 
-# %% ../../nbs/papers/02_faces.ipynb #a701bfc6
+# %% ../../nbs/papers/02_faces.ipynb #f25b38af
 def _one_split(run: Run, seed: int, name: str) -> None:
     raw, identity, split = _data(run, seed, name)
     images, table = local_contrast_images(raw, 9), f"Accuracy on {name}, %"
@@ -122,6 +122,7 @@ def _one_split(run: Run, seed: int, name: str) -> None:
         for row, D in distances.items() if each is None else ():
             curve = {p: thinned_accuracy(D, labels, truth, round(len(gallery) * (1 - p / 100))) for p in _MISSING}
             run.record_row(f"Missing images, {name}", row, curve, ["gallery missing, %", "accuracy, %"])
+    model.search_ = searches["single-sided"][1]
     _turn_faces(run, name, model, gallery, labels, queries, truth)
     known, validation = ((raw[part], identity[part]) for part in (split.gallery, split.validation))
     selector = ModelSelector(features="gradients", **run.options(seed)).fit(*known, validation=(*known, *validation))

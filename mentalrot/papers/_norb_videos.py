@@ -41,7 +41,7 @@ def explained_share(codes: np.ndarray, groups: np.ndarray) -> float:
     within = sum(codes[groups == group].var(0).sum() * np.mean(groups == group) for group in np.unique(groups))
     return float(100 * (1 - within / codes.var(0).sum()))
 
-# %% ../../nbs/papers/05_norb_videos.ipynb #2db4aa91
+# %% ../../nbs/papers/05_norb_videos.ipynb #8c5218a7
 PAPER, DEFAULTS = "the paper's settings", "the defaults"
 
 
@@ -64,6 +64,7 @@ class _Videos:
     def fit(self, run: Run, frames: int, **changes: Any) -> ApertureFeatures:
         if self.setting == PAPER:
             changes |= {"n_mappings": 100, "n_components": self.codes.shape[1], "learning_rate": 0.01}
+            changes |= {"weight_decay": 1} if "noise" in changes else {}
         model = ApertureFeatures(run.settings.filters, n_frames=frames, max_steps=run.settings.steps, **self.options)
         return model.set_params(**changes).fit(self.codes[self.parts[0][0][:, :frames]])
 

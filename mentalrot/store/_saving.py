@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CLASSES', 'Saveable', 'save', 'load', 'fingerprint']
 
-# %% ../../nbs/store/02_saving.ipynb #d46f3109
+# %% ../../nbs/store/02_saving.ipynb #9966b716
 import dataclasses
 import hashlib
 import json
@@ -22,8 +22,6 @@ import numpy as np
 import mentalrot
 from ..core import checksum
 from mentalrot.io import (
-    CATALOGUE_VERSION,
-    FORMAT_VERSION,
     PathLike,
     holds_records,
     locked,
@@ -155,7 +153,7 @@ def _decode(node: Any, arrays: dict[str, Any], version: int) -> Any:
         raise ValueError(f"it holds a {name!r:.60}, which this release does not know")
     return _restored(cls, {key: decode(item) for key, item in state.items()}, version)
 
-# %% ../../nbs/store/02_saving.ipynb #0cd741c7
+# %% ../../nbs/store/02_saving.ipynb #4e030bbb
 def _seal(tree: Any, arrays: dict[str, np.ndarray]) -> int:
     in_order = [arrays[name] for name in sorted(arrays)]
     return checksum(json.dumps([tree, [(array.dtype.name, array.shape) for array in in_order]]), *in_order)
@@ -196,7 +194,7 @@ def save(estimator: Any, path: PathLike) -> None:
     content = {"tree": tree, "crc32": (seal := _seal(tree, arrays)), "written_by": mentalrot.__version__}
     with locked(path):
         _check_unchanged(estimator, path)
-        write_tensors(path, arrays, content, CATALOGUE_VERSION if tree["object"][0] == "Recogniser" else FORMAT_VERSION)
+        write_tensors(path, arrays, content)
         _note(estimator, path, seal)
 
 

@@ -149,7 +149,7 @@ def fitted(made: Sequence[tuple[str, Choice]], names: Sequence[str], penalty: fl
     weights = dict(zip(names, (start + slopes).numpy().round(4).tolist(), strict=True))
     return weights | {"constant": round(float(change[0].detach() - slopes @ mean), 4)}
 
-# %% ../../nbs/training/06_decision.ipynb #6e15d19d
+# %% ../../nbs/training/06_decision.ipynb #2c90a8d8
 def _reliability(scores: np.ndarray, right: np.ndarray) -> Plot:
     plot, bins = Plot(4.2, 4), np.digitize(scores, [0.05, 0.2, 0.4, 0.6, 0.8, 0.95])
     axes = plot.subplots()
@@ -222,7 +222,19 @@ EXPERIMENT = Experiment(
         "every": 1,
         "views": 16,
         "penalty": 0.3,
-        "cues": ["gated", "linear", "lesser", "anywhere", "objectness", "outlined", "misprint", "behind", "outdone"],
+        "cues": [
+            "gated",
+            "linear",
+            "lesser",
+            "anywhere",
+            "objectness",
+            "outlined",
+            "misprint",
+            "colours",
+            "behind",
+            "rival",
+            "held",
+        ],
     },
     quick={"sets": ["cards", "parts"], "every": 100, "views": 2},
     seeds=1,
