@@ -312,10 +312,10 @@ def carton(number: int = 43) -> tuple[str, np.ndarray, np.ndarray]:
 class Shell:
     """Runs the `sh` blocks of a notebook's text, one at each call, exactly as a reader would paste them."""
 
-    def __init__(self, notebook: str, skip: int = 0):
+    def __init__(self, notebook: str):
         cells = json.loads((Path(__file__).resolve().parent / "manual" / notebook).read_text())["cells"]
         text = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-        self.blocks = re.findall(r"```sh\n(.*?)```", text, re.S)[skip:]
+        self.blocks = re.findall(r"```sh\n(.*?)```", text, re.S)
         self.home = tempfile.TemporaryDirectory()
         self.folder = Path(self.home.name)
 

@@ -78,15 +78,15 @@ def test_running_out_of_gpu_memory_gets_advice(project, monkeypatch):
     def exhausted(*arguments, **options):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20 GiB")
 
-    monkeypatch.setattr(torch, "baddbmm", exhausted)
+    monkeypatch.setattr(torch.Tensor, "baddbmm_", exhausted)
     outcome = run("classify", project / "rbm.mrot", project / "gallery", project / "queries")
     assert outcome.status == 1 and "--memory-budget" in outcome.err and "--device cpu" in outcome.err
 
 
 def test_divergence_is_an_error_with_advice():
-    images = 1e18 * np.random.default_rng(0).normal(size=(20, 16))
-    with pytest.raises(FloatingPointError, match="normalise the images"):
-        mentalrot.GatedRBM(4, max_steps=60).fit(images, np.arange(20) // 4)
+    images = np.random.default_rng(0).normal(size=(20, 16))
+    with pytest.raises(FloatingPointError, match="Lower the learning_rate"):
+        mentalrot.GatedRBM(4, max_steps=60, learning_rate=1e18).fit(images, np.arange(20) // 4)
 
 
 def test_too_large_a_model_is_refused():

@@ -52,7 +52,7 @@ def test_labelled_data_judges_both_rankings_of_one_training(monkeypatch):
     monkeypatch.setattr(_rbm, "fit_weights", lambda *given, **more: trainings.append(1) or train(*given, **more))
     both = {str(each): mr.make_model("rbm", n_hidden=4, max_steps=5, **each) for each in mr.GatedRBM.variants(True)}
     selector = mr.ModelSelector(both).fit(IMAGES, np.arange(12) // 3, validation=(IMAGES, np.arange(12) // 3))
-    assert list(selector.results_) == ["{}", "{'plausibility': 2}"] and len(trainings) == 1
+    assert list(selector.results_) == ["{}", "{'plausibility': 1}"] and len(trainings) == 1
 
 
 @pytest.mark.parametrize("weight", [-1, float("nan")])

@@ -21,17 +21,18 @@ KINDS = {
     "dual": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "sides": 2, "features": "pca"},
     "folded": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "features": "autoencoder"},
     "plausible": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "plausibility": 2},
+    "descent": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "search": mr.Descent()},
     "plausible dual": {"method": "rbm", "n_hidden": 8, "max_steps": 30, "search": SHORT_DUAL},
     "auto": {"features": "gradients"},
 }
 SHORTLISTED = {  # every way to a model that has a cheap estimate
-    "rbm": KINDS["rbm"],
+    "descent": KINDS["descent"],
     "folded": KINDS["folded"],
     "pca": KINDS["rbm"] | {"features": "pca"},
     "aperture": KINDS["rbm"] | {"features": "aperture"},
-    "plausible": KINDS["plausible"],
+    "plausible descent": KINDS["rbm"] | {"search": mr.Descent(plausibility=2)},
     "plausible pca": KINDS["plausible"] | {"features": "pca"},
-    "chosen": {"candidates": {"rbm": mr.make_model(**KINDS["rbm"], random_state=0)}},
+    "chosen": {"candidates": {"rbm": mr.make_model(**KINDS["descent"], random_state=0)}},
 }
 seeds, sizes = st.integers(0, 10**6), st.integers(1, 12)
 

@@ -112,7 +112,7 @@ def test_arrays_in_several_settings_are_hashed_in_the_released_order():
     settings = {"preprocessor": scaler, "random_state": np.random.RandomState(0)}
     models = (
         mr.OrbitModel(FrozenEstimator(scaler), **settings),
-        mr.GatedRBM(search=mr.Descent(features=scaler), **settings),
+        mr.GatedRBM(search=mr.Descent(features=scaler), max_steps=3000, learning_rate=0.002, **settings),
     )
     assert [fingerprint(model) for model in models] == ["f25977c51ad369df", "6aebb16dd044e736"]
 

@@ -58,7 +58,7 @@ def subspace_norms(W: Tensor, stills: Tensor) -> Tensor:
 def _unit_norms(responses: Tensor) -> Tensor:
     return F.normalize((pool(responses.square()) + 1e-12).sqrt(), dim=-1)
 
-# %% ../../nbs/aperture/03_aperture_features.ipynb #6156fbf1
+# %% ../../nbs/aperture/03_aperture_features.ipynb #8fd82355
 @estimator
 class ApertureFeatures(Encoder):
     """Memisevic & Exarchakis's features, learned from videos `[n, n_frames, ...]`, or flattened ones.
@@ -142,12 +142,12 @@ class ApertureFeatures(Encoder):
     def _fit(self, frames: np.ndarray, draw_videos: Callable[[torch.Generator], Tensor], grouping: int = 0) -> Self:
         device, generator = resolve_device(self.device), make_generator(self.random_state)
         self.check_size(frames.shape[1])
-        frames = frames - (mean := frames.mean(0, dtype=np.float64).astype(np.float32))
-        axes = main_axes(frames) if self.n_components is None else principal_axes(frames, self.n_components)
-        if axes is not None:
-            axes = axes.to(device)
-            frames = map_blocks(lambda block: block @ axes, frames, device)
-        inputs = to_tensor(frames, device)
+        mean = frames.mean(0, dtype=np.float64).astype(np.float32)
+        sample = frames[np.random.default_rng(0).permutation(len(frames))[:4096]] - mean
+        axes = main_axes(sample) if self.n_components is None else principal_axes(sample, self.n_components)
+        axes, centre = None if axes is None else axes.to(device), to_tensor(mean, device)
+        frames = map_blocks(lambda block: block - centre if axes is None else (block - centre) @ axes, frames, device)
+        inputs = torch.from_numpy(frames).to(device)
         scale = inputs.norm(dim=1).square().mean().div(inputs.shape[1]).sqrt().item() or 1.0
         inputs /= scale
         width, n_mappings = self.n_frames * inputs.shape[1], self.n_mappings or min(100, -(-3 * inputs.shape[1] // 10))

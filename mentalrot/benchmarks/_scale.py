@@ -136,7 +136,7 @@ def _rows(run: Run, name: str, photos: int, folder: Path) -> dict[str, dict[str,
         rows[f"among {count:,}" if count else "alone"] = run.step(measured, name, count, "")
     return rows
 
-# %% ../../nbs/benchmarks/09_scale.ipynb #468c7f1b
+# %% ../../nbs/benchmarks/09_scale.ipynb #e7829df5
 def _work(run: Run) -> None:
     if (release := run.settings.release) and not Path(release, "mentalrot", "__init__.py").is_file():
         raise ValueError(f"{release} holds no mentalrot/. Name the folder of a checkout of the other release.")
@@ -155,10 +155,10 @@ EXPERIMENT = Experiment(
     _work,
     full={
         "features": "dinov2",
-        "sets": ["linemod", "occluded", "chess", "cards", "bolts", "tray-tiled", "hand-held"],
-        "photos": [22, 10, 8, 11, 4, 2, 365],
+        "sets": ["linemod", "occluded", "chess", "bolts", "tray-tiled"],
+        "photos": [22, 10, 4, 2, 1],
         "views": 16,
-        "things": [1000, 10_000],
+        "things": [10_000],
         "rivals": "",
         "release": "",
     },

@@ -25,7 +25,7 @@ def gibbs_step(w: Weights, f: Tensor, y: Tensor, uniform: Tensor, noise: Tensor 
 def cd_loss(w: Weights, f: Tensor, y: Tensor, negative: Tensor) -> Tensor:
     return (free_energy(w, f, y) - free_energy(w, f, negative)).mean()
 
-# %% ../../nbs/rbm/03_contrastive_divergence.ipynb #d0a097ae
+# %% ../../nbs/rbm/03_contrastive_divergence.ipynb #f52df05a
 def equalise_columns(matrix: Tensor) -> None:
     norms = matrix.square().sum(0).sqrt()
     matrix.mul_(norms.mean() / norms.clamp(min=1e-12))
@@ -38,9 +38,10 @@ def fit_weights(
     n_factors: int,
     generator: torch.Generator,
     batch_size: int = 128,
+    scale: float = 1,
     **loop_options: Any,
 ) -> tuple[Weights, Tensor]:
-    "Weights trained by CD-1 on pairs of rows of `images`, and the loss at each step."
+    "Weights trained by CD-1 on pairs of rows of `images` times `scale`, and the loss at each step."
     pixels = images.shape[1]
     filters = [0.01 * torch.randn(rows, n_factors, generator=generator) for rows in (pixels, pixels, n_hidden)]
     w = Weights(*(part.to(images) for part in (*filters, torch.zeros(pixels), torch.zeros(n_hidden))))
@@ -49,7 +50,7 @@ def fit_weights(
         return sampler.draw(batch_size, generator), torch.rand(batch_size, n_hidden, generator=generator)
 
     def loss(pairs: Tensor, uniform: Tensor) -> Tensor:
-        x, y = images[pairs[:, 0]], images[pairs[:, 1]]
+        x, y = scale * images[pairs[:, 0]], scale * images[pairs[:, 1]]
         f = x @ w.V
         return cd_loss(w, f, y, gibbs_step(w, f, y, uniform))
 

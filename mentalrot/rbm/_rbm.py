@@ -156,10 +156,11 @@ def _solver(options: SearchOptions, hidden: int) -> Solver:
     native = options.precision == "auto" and options.device.type == "cpu" and has_bfloat16_products()
     return descend_in_bfloat16 if native or options.precision == "bfloat16" else descend_in_factor_space
 
-# %% ../../nbs/rbm/10_gated_rbm.ipynb #d905eb8e
+# %% ../../nbs/rbm/10_gated_rbm.ipynb #4b489d60
 def scale_for(images: np.ndarray, contrast: float) -> float:
-    sample = images[:: -(-len(images) // 4096)].astype(np.float64)
-    return contrast / (float(np.sqrt(sample.var(0).sum())) or contrast)
+    sample = images[:: -(-len(images) // 4096)]
+    mean = sample.mean(0, np.float64)
+    return contrast / (math.sqrt(sum(np.square(row - mean).sum() for row in sample) / len(sample)) or contrast)
 
 
 def _scaled_features(g: FeatureMap, scale: float) -> FeatureMap:
@@ -203,7 +204,7 @@ class _ScaledMatcher(Matcher):
     def samples(self, images: Tensor, count: int, interval: int, generator: torch.Generator) -> Iterable[Tensor]:
         return (each / self.scale for each in self.inner.samples(self.scale * images, count, interval, generator))
 
-# %% ../../nbs/rbm/10_gated_rbm.ipynb #42a3f6ee
+# %% ../../nbs/rbm/10_gated_rbm.ipynb #7b290660
 _WEIGHTS = "source_filters_", "target_filters_", "hidden_filters_", "target_bias_", "hidden_bias_"  # V, W, U, b, c
 
 
@@ -264,12 +265,13 @@ class GatedRBM(Model):
             search = dataclasses.replace(search, features=features)
         train = functools.partial(
             fit_weights,
-            scale * torch.from_numpy(images).to(resolve_device(self.device)),
+            torch.from_numpy(images).to(resolve_device(self.device)),
             ViewSampler(sequences, self.max_gap, self.cyclic),
             self.n_hidden,
             n_factors,
             make_generator(self.random_state),
             self.batch_size,
+            scale,
             steps=self.max_steps,
             learning_rate=self.learning_rate,
             weight_decay=self.weight_decay,

@@ -75,7 +75,4 @@ from ._things import distinct as distinct
 from ._things import greyed as greyed
 from ._things import make_thing as make_thing
 from ._things import turned as turned
-from ._turning import followed as followed
-from ._turning import ridge as ridge
-from ._turning import sampled_at as sampled_at
 from ._poses import corners_of as corners_of

@@ -7,7 +7,7 @@ __all__ = ['VIEW_SIDE', 'SMALLEST_THING', 'MASK_SIDE', 'Cut', 'WORD', 'LEAST_CON
            'BLURRED', 'Networks', 'NothingToCutOut', 'is_print', 'with_hole', 'snapped_to_edges', 'radius_of',
            'sharpness', 'centred', 'is_view', 'on_grey', 'cut', 'cut_out']
 
-# %% ../../nbs/things/05_cutting.ipynb #4e4eca13
+# %% ../../nbs/things/05_cutting.ipynb #a5e4bf3f
 import math
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -29,6 +29,7 @@ from mentalrot.things._margins import (
     background_difference,
     border,
     clear_ink,
+    ink,
     is_cover,
     is_solid,
     only_corners_are_clear,
@@ -133,7 +134,7 @@ def _contrast(patches: np.ndarray, shares: np.ndarray) -> float:
         return float(cosine(inside, outside) / 1.5)  # light and shade alone give nearly 0.2
     return float(np.average(distances, weights=shares + 1e-9) - np.median(distances[shares <= shares.min() + 0.1]))
 
-# %% ../../nbs/things/05_cutting.ipynb #dd58b488
+# %% ../../nbs/things/05_cutting.ipynb #060797e2
 def _outlined(image: np.ndarray, backbone: Backbone, sam: Sam, owl: OwlVit, framed: bool) -> Cut:
     small, distance, noise = _plain_background(image)
     patches, marks = patch_grid(image, backbone), clear_ink(distance, noise)
@@ -150,7 +151,10 @@ def _outlined(image: np.ndarray, backbone: Backbone, sam: Sam, owl: OwlVit, fram
             (found, mask), clarity = _closely(image, boxes.corners[best], sam), expit(scores[best])
             if shares_of(mask, (24, 24))[::23, ::23].sum() < 2:  # or else it is the background that was outlined
                 break
-    if is_print(words, shares := shares_of(mask, patches.shape), clarity):
+    shares, pieces = shares_of(mask, patches.shape), regions(ink(distance, noise))[1]
+    width, height = np.ptp(extent(marks).reshape(2, 2), axis=0)
+    is_word = is_drawn and 2 * pieces.max() < pieces.sum() and width > 2 * height  # which SAM may take for one blob
+    if is_word or is_print(words, shares, clarity):
         if noise >= SMOOTH or framed or is_cover(small, marks):
             return _whole(image)
         return image, filled if is_solid(filled := against_plain_background(small, distance, noise)) else marks
