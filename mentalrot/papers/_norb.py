@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_GAP', 'KS', 'EXPERIMENT', 'NorbSplit', 'norb_split']
 
-# %% ../../nbs/papers/01_norb.ipynb #76645b10
+# %% ../../nbs/papers/01_norb.ipynb #6638c69d
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,7 +36,7 @@ from mentalrot.experiments import (
     with_index,
 )
 from ..neighbours import TransformingKNN, transforming_distances
-from ..rbm import Descent, GatedRBM, hidden_logits
+from ..rbm import CONTRASTS, Descent, GatedRBM, hidden_logits
 
 # %% ../../nbs/papers/01_norb.ipynb #2372b1cc
 MAX_GAP = {"SmallTrans": 2, "AnyTrans": None}
@@ -70,13 +70,13 @@ def norb_split(
         normalised(images), with_index(training, 1)[1] % 5, sequence, sample(NORB_VALIDATION), sample(NORB_TEST)
     )
 
-# %% ../../nbs/papers/01_norb.ipynb #93d9cbd3
+# %% ../../nbs/papers/01_norb.ipynb #8039d645
 def _split(run: Run, seed: int, kernel_size: int | None = 3) -> NorbSplit:
     arguments = seed, run.settings.queries, kernel_size, run.settings.elevation_step
     return run.cache.once(arguments, lambda: norb_split(run.cache.once("NORB", norb_grid), *arguments))
 
 
-def _trained(run: Run, seed: int, name: str, hidden: int, contrast: float) -> GatedRBM:
+def _trained(run: Run, seed: int, name: str, hidden: int, contrast: float | None) -> GatedRBM:
     data, pairs = _split(run, seed), dict[str, Any](max_gap=MAX_GAP[name], cyclic=True)
     model = GatedRBM(hidden, contrast=contrast, **pairs, max_steps=run.settings.steps, **run.options(seed))
     return model.sharing(run.cache).fit(data.gallery, data.sequence)
@@ -96,7 +96,7 @@ def _test(run: Run, data: NorbSplit, row: str, model: Model | None, search: Any 
         curve = {size: thinned_accuracy(distances[len(known) :], data.labels, data.test[1], size) for size in sizes}
         run.record_row(_BY_SIZE, row, curve | {len(data.gallery): test[1]}, ["gallery images", "accuracy, %"])
 
-# %% ../../nbs/papers/01_norb.ipynb #f3f00b34
+# %% ../../nbs/papers/01_norb.ipynb #ba05d758
 def _validate(run: Run, data: NorbSplit, row: str, model: Model | None, search: Descent | None = None) -> float:
     pool, (queries, truth) = (
         np.random.default_rng(0).permutation(len(data.gallery))[: run.settings.pool],
@@ -135,11 +135,11 @@ def _choose(run: Run, seed: int, name: str) -> tuple[int, float, float]:
 
 
 def _searches(run: Run, seed: int, name: str, hidden: int) -> None:
-    data, model = _split(run, seed), _trained(run, seed, name, hidden, GatedRBM.contrast)
+    data, model = _split(run, seed), _trained(run, seed, name, hidden, CONTRASTS[0])
     for row, search in {"the paper's 30 steps": Descent(), "plausibility": Descent(steps=0, plausibility=1)}.items():
         _validate(run, data, f"{name}, M = {hidden}, {row}", model, search)
 
-# %% ../../nbs/papers/01_norb.ipynb #e01c6177
+# %% ../../nbs/papers/01_norb.ipynb #e109d5a8
 def _features(run: Run, seed: int) -> tuple[str, Any]:
     def score(features: Any) -> float:
         gallery, queries = features.transform(flat(data.gallery)), features.transform(flat(data.validation[0]))
@@ -169,7 +169,7 @@ def _transforming(run: Run, seed: int, name: str, hidden: int, contrast: float, 
     run.record_row(CHOSEN, name, {"M": str(hidden), "contrast": str(contrast), "start_scale": str(start_scale)})
     _test(run, data, name, model, search)
     _test(run, data, name, model, replace(search, features=_features(run, seed)[1]), "features")
-    _test(run, data, f"{name}, the defaults", _trained(run, seed, name, run.settings.usual, GatedRBM.contrast))
+    _test(run, data, f"{name}, the defaults", _trained(run, seed, name, run.settings.usual, None))
     if name == "AnyTrans":
         cold = _trained(run, seed, name, run.settings.usual, run.settings.contrasts[-1])
         _test(run, data, "AnyTrans, with plausibility", cold, Descent(steps=0, plausibility=1))

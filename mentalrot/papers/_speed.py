@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPERIMENT']
 
-# %% ../../nbs/papers/09_speed.ipynb #a9f3d8fb
+# %% ../../nbs/papers/09_speed.ipynb #0060e5b1
 import functools
 import subprocess
 import sys
@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -25,7 +26,7 @@ from ..experiments import Experiment, Run, norb_grid, percent, timed
 from ..neighbours import TransformingKNN, transforming_distances
 from ._norb import norb_split
 from ._rotated_digits import turning_dots
-from ..rbm import Descent, GatedRBM, has_triton, literal_distances
+from ..rbm import Descent, GatedRBM, has_triton, literal_distances, scaled_features
 from ..store import save
 
 # %% ../../nbs/papers/09_speed.ipynb #e7d6ef17
@@ -52,7 +53,7 @@ def _subject(run: Run) -> tuple[GatedRBM, np.ndarray, np.ndarray]:
 
     return run.cache.once("subject", make)
 
-# %% ../../nbs/papers/09_speed.ipynb #933270d8
+# %% ../../nbs/papers/09_speed.ipynb #cbcc27fb
 def _rate(
     run: Run, model: Model | None, queries: np.ndarray, gallery: np.ndarray, **options: Any
 ) -> tuple[float, np.ndarray]:
@@ -66,12 +67,12 @@ def _literal_rate(
     run: Run, model: GatedRBM, queries: np.ndarray, gallery: np.ndarray, search: Descent
 ) -> tuple[float, np.ndarray]:
     device = resolve_device(run.device)
-    y, x = (to_tensor(part, device).flatten(1) for part in (queries, gallery))
-    w, g = model.weights(device), feature_map(search.features, x.shape[1], device)
+    y, x = (model.scale_ * to_tensor(part, device).flatten(1) for part in (queries, gallery))
+    w, g = model.weights(device), scaled_features(feature_map(search.features, x.shape[1], device), model.scale_)
     seconds, squared = timed(
         run, lambda: literal_distances(w, y, x, search, g, 1024 if device.type == "cpu" else 2**16)
     )
-    return squared.numel() / seconds, np.sqrt(to_numpy(squared))
+    return squared.numel() / seconds, np.sqrt(to_numpy(squared)) / model.scale_
 
 
 def _compare(
@@ -194,7 +195,7 @@ def _shortlist(run: Run) -> None:
             "Accuracy from 199 gallery images", precision, "%", percent(labels[distances.argmin(1)] == truth[:200])
         )
 
-# %% ../../nbs/papers/09_speed.ipynb #4d84106d
+# %% ../../nbs/papers/09_speed.ipynb #817c3247
 class _Products(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
@@ -213,10 +214,13 @@ class _Products(TorchDispatchMode):
 def _aperture_step(run: Run) -> None:
     videos, steps = turning_dots(256, 0), 10 * run.settings.scale
     for noise in ("mask", "gating"):
-        model = ApertureFeatures(noise=noise, max_steps=1, random_state=None, device=run.device)
-        with _Products() as products:
+        model = ApertureFeatures(noise=noise, n_components=392, max_steps=1, device=run.device)
+        with _Products() as one:
             model.fit(videos)
-        alone = timed(run, functools.partial(products.replay, steps))[0]
+        with _Products() as two:
+            clone(model).set_params(max_steps=2).fit(videos)
+        one.seen = two.seen[len(one.seen) - 1 : -1]  # the second step's; one product follows the training
+        alone = timed(run, functools.partial(one.replay, steps))[0]
         setting_up = timed(run, functools.partial(model.fit, videos))[0]
         whole = timed(run, functools.partial(model.set_params(max_steps=steps + 1).fit, videos))[0] - setting_up
         for column, value in {
@@ -226,7 +230,7 @@ def _aperture_step(run: Run) -> None:
         }.items():
             run.record("Training aperture features, 1,000 filters at 28×28", f"{noise} noise", column, value)
 
-# %% ../../nbs/papers/09_speed.ipynb #cd201bfc
+# %% ../../nbs/papers/09_speed.ipynb #43886189
 def _work(run: Run) -> None:
     with run.cache:
         for part in (_paths, _other_searches, _growth, _aperture_step, *[_memory] * (sys.platform != "win32")):
@@ -245,7 +249,7 @@ EXPERIMENT = Experiment(
         "repeats": 2,
         "shapes": [[16, 128], [32, 128], [64, 128], [32, 64], [32, 256]],
         "gallery_sizes": [20_000, 100_000],
-        "shortlist_queries": 200,
+        "shortlist_queries": 100,
     },
     quick={
         "data": "dots",

@@ -7,3 +7,5 @@ from ._sampling import gibbs_samples as gibbs_samples
 from ._rbm import GatedRBM as GatedRBM
 from ._rbm import has_triton as has_triton
 from ._energy import hidden_logits as hidden_logits
+from ._rbm import CONTRASTS as CONTRASTS
+from ._rbm import scaled_features as scaled_features
