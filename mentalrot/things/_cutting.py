@@ -7,14 +7,13 @@ __all__ = ['VIEW_SIDE', 'SMALLEST_THING', 'MASK_SIDE', 'Cut', 'WORD', 'LEAST_CON
            'BLURRED', 'Networks', 'NothingToCutOut', 'is_print', 'with_hole', 'snapped_to_edges', 'radius_of',
            'sharpness', 'centred', 'is_view', 'on_grey', 'cut', 'cut_out']
 
-# %% ../../nbs/things/05_cutting.ipynb #a5e4bf3f
+# %% ../../nbs/things/05_cutting.ipynb #941810ef
 import math
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 from scipy.spatial.distance import cosine
 from scipy.special import expit
