@@ -151,12 +151,12 @@ def write_whole(path: PathLike) -> Iterator[IO[bytes]]:
     with _draft(path) as draft, draft.open("wb") as file:
         yield file
 
-# %% ../../nbs/io/02_files.ipynb #c6556492
+# %% ../../nbs/io/02_files.ipynb #49aa471f
 FORMAT_VERSION = 4
 
 
-def write_tensors(path: PathLike, arrays: dict[str, np.ndarray], content: Any, version: int = FORMAT_VERSION) -> None:
-    description = json.dumps({"format_version": version, "content": content})
+def write_tensors(path: PathLike, arrays: dict[str, np.ndarray], content: Any) -> None:
+    description = json.dumps({"format_version": FORMAT_VERSION, "content": content})
     # safetensors writes an array's memory as it lies, which scrambles a transposed one.
     contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
     with _draft(path) as draft:

@@ -214,7 +214,7 @@ class _ScaledMatcher(Matcher):
     def samples(self, images: Tensor, count: int, interval: int, generator: torch.Generator) -> Iterable[Tensor]:
         return (each / self.scale for each in self.inner.samples(self.scale * images, count, interval, generator))
 
-# %% ../../nbs/rbm/10_gated_rbm.ipynb #417c8f31
+# %% ../../nbs/rbm/10_gated_rbm.ipynb #a93f2440
 _WEIGHTS = "source_filters_", "target_filters_", "hidden_filters_", "target_bias_", "hidden_bias_"  # V, W, U, b, c
 
 
@@ -275,10 +275,11 @@ class GatedRBM(Model):
         on_device = torch.from_numpy(images).to(resolve_device(self.device))
         sampler = ViewSampler(sequences, self.max_gap, self.cyclic)
         some = sampler.draw(512, make_generator(0)).to(on_device.device)
+        content = checksum(images)
         # A short training explains little at any contrast.
         for contrast in [self.contrast] if self.contrast else CONTRASTS[: 1 if self.max_steps < 500 else None]:
             scale = scale_for(images, contrast / search.sides)
-            name = str((checksum(images), scale, sequences.checksum, self.max_gap, self.cyclic, self.batch_size))
+            name = str((content, scale, sequences.checksum, self.max_gap, self.cyclic, self.batch_size))
             train = functools.partial(
                 fit_weights,
                 on_device,

@@ -133,7 +133,13 @@ def _contrast(patches: np.ndarray, shares: np.ndarray) -> float:
         return float(cosine(inside, outside) / 1.5)  # light and shade alone give nearly 0.2
     return float(np.average(distances, weights=shares + 1e-9) - np.median(distances[shares <= shares.min() + 0.1]))
 
-# %% ../../nbs/things/05_cutting.ipynb #060797e2
+# %% ../../nbs/things/05_cutting.ipynb #669ac5b4
+def _is_word(marks: np.ndarray, distance: np.ndarray, noise: float) -> bool:
+    "Whether the ink is a row of separate pieces, which SAM may take for one blob."
+    pieces, (width, height) = regions(ink(distance, noise))[1], np.ptp(extent(marks).reshape(2, 2), axis=0)
+    return bool(2 * pieces.max() < pieces.sum() and width > 2 * height)
+
+
 def _outlined(image: np.ndarray, backbone: Backbone, sam: Sam, owl: OwlVit, framed: bool) -> Cut:
     small, distance, noise = _plain_background(image)
     patches, marks = patch_grid(image, backbone), clear_ink(distance, noise)
@@ -150,18 +156,18 @@ def _outlined(image: np.ndarray, backbone: Backbone, sam: Sam, owl: OwlVit, fram
             (found, mask), clarity = _closely(image, boxes.corners[best], sam), expit(scores[best])
             if shares_of(mask, (24, 24))[::23, ::23].sum() < 2:  # or else it is the background that was outlined
                 break
-    shares, pieces = shares_of(mask, patches.shape), regions(ink(distance, noise))[1]
-    width, height = np.ptp(extent(marks).reshape(2, 2), axis=0)
-    is_word = is_drawn and 2 * pieces.max() < pieces.sum() and width > 2 * height  # which SAM may take for one blob
-    if is_word or is_print(words, shares, clarity):
+    shares = shares_of(mask, patches.shape)
+    if (is_drawn and _is_word(marks, distance, noise)) or is_print(words, shares, clarity):
         if noise >= SMOOTH or framed or is_cover(small, marks):
             return _whole(image)
         return image, filled if is_solid(filled := against_plain_background(small, distance, noise)) else marks
     if not (is_drawn or _contrast(patches, shares) > LEAST_CONTRAST):
         raise NothingToCutOut("nothing stands out from the background")
+    if not is_drawn:
+        return found
     numbers, areas = regions(marks)
     left_out = (areas > 0.005 * areas.sum()) & (np.bincount(numbers.ravel(), mask.ravel()) < 0.1 * areas)
-    if is_drawn and left_out.any():
+    if left_out.any():
         filled = against_plain_background(small, distance, noise)
         return image, filled if is_solid(filled) else mask | left_out[numbers]
     return found
